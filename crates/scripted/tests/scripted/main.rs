@@ -1,0 +1,6 @@
+mod client;
+mod directives;
+mod home;
+mod rules;
+mod server;
+mod wire;
