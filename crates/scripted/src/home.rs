@@ -21,7 +21,12 @@ pub fn prepare_home(home: &Path, url: &str, trusted: &[PathBuf]) -> io::Result<B
     let trusted = trusted.iter().map(|directory| real_path(directory)).collect::<io::Result<BTreeSet<_>>>()?;
     fs::create_dir_all(home).map_err(naming(home))?;
     let home = real_path(home)?;
-    let files = [(".claude.json", claude_state(&trusted)), (".codex/config.toml", codex_config(url, &trusted))];
+    let files = [
+        (".claude.json", claude_state(&trusted)),
+        // The CLI's own default, auto, needs a check on the server that is not scripted.
+        (".claude/settings.json", json!({ "permissions": { "defaultMode": "default" } }).to_string()),
+        (".codex/config.toml", codex_config(url, &trusted)),
+    ];
     let root = Path::new(&home);
     if !root.join(MARKER).exists()
         && let Some((name, _)) = files.iter().find(|(name, _)| root.join(name).exists())

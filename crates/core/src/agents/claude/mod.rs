@@ -1,0 +1,126 @@
+//! Claude Code. Behaviour that is noted here was seen in 2.1.358, unless another version is named.
+
+mod hooks;
+mod launch;
+mod login;
+mod prompt;
+mod screen;
+mod transcript;
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::*;
+use crate::limits;
+use crate::options::one_of;
+
+pub struct Claude;
+
+const OLDEST: Version = Version(2, 1, 144);
+
+static TRAITS: Traits = Traits {
+    title: "Claude Code",
+    program: "claude",
+    package: "@anthropic-ai/claude-code",
+    minimum: OLDEST,
+    options: &["permissionMode", "allowedTools", "disallowedTools", "tools", "name", "settingsOverrides"],
+    efforts: &["low", "medium", "high", "xhigh", "max"],
+    hooks: hooks::NAMES,
+    tools: hooks::TOOLS,
+    turn_field: "prompt_id",
+    longest_hook: Duration::MAX,
+    greets: true,
+    returns_prompts: true,
+    late_transcript: true,
+    startup_cols: 100,
+    deaf: limits::DIALOG_DEAF,
+    sign_in: "Run `claude` and sign in with /login, or set ANTHROPIC_API_KEY.",
+};
+
+impl Agent for Claude {
+    fn traits(&self) -> &'static Traits {
+        &TRAITS
+    }
+
+    fn validate(&self, options: &Options) -> Result<()> {
+        let modes = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+        one_of("permissionMode", &options.permission_mode, &modes)
+    }
+
+    fn unattended(&self) -> Posture {
+        Posture { permission_mode: Some("dontAsk".into()), ..Posture::default() }
+    }
+
+    fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        launch::arguments(setup)
+    }
+
+    fn view(&self, grid: Grid<'_>) -> View {
+        screen::view(grid)
+    }
+
+    fn classify(&self, menu: &Menu) -> MenuKind {
+        screen::classify(menu)
+    }
+
+    fn read_title(&self, title: &str) -> Option<Report> {
+        match title.chars().next()? {
+            '✳' => Some(Report::Idle),
+            '◐'..='◓' | '\u{2800}'..='\u{28ff}' => Some(Report::Working),
+            _ => None,
+        }
+    }
+
+    fn enter_prompt(&self, text: &str, _: Option<Version>) -> Entry {
+        prompt::enter(&prompt::guard(text))
+    }
+
+    fn enter_command(&self, text: &str) -> Entry {
+        prompt::enter(text)
+    }
+
+    fn takes_whole(&self, text: &str) -> bool {
+        text.len() <= prompt::WHOLE_BYTES
+    }
+
+    fn reads_files(&self, options: &Options) -> bool {
+        let lists = |tools: &[String], name: &str| tools.iter().any(|tool| tool.split(',').any(|tool| tool == name));
+        options.tools.as_ref().is_none_or(|tools| lists(tools, "Read") || lists(tools, "default"))
+            && !options.disallowed_tools.as_ref().is_some_and(|tools| lists(tools, "Read"))
+    }
+
+    fn image_paste(&self, path: &Path) -> String {
+        path.to_string_lossy().into_owned()
+    }
+
+    fn model_option(&self, row: &str) -> ModelOption {
+        let (marked, description) = label_and_description(row);
+        let label = marked.trim_end_matches(['✔', ' ']);
+        let id = label.trim_end_matches(" (recommended)").to_lowercase();
+        let (is_current, is_default) = (marked.contains('✔'), id == "default");
+        ModelOption { id, label: label.into(), description, is_current, is_default, raw: row.into() }
+    }
+
+    fn model_switch(&self, picker: &Menu, _: &str, _: Option<Version>) -> Option<ModelSwitch> {
+        // Enter and the digits save the choice in the person's settings.
+        picker.footer.contains("s to use").then_some(ModelSwitch::Key("s"))
+    }
+
+    fn model_switched(&self, _: &[String], _: &ModelOption) -> Option<Result<(), String>> {
+        Some(Ok(()))
+    }
+
+    fn login(&self) -> Option<&'static dyn LoginScreens> {
+        Some(&login::Screens)
+    }
+
+    fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String> {
+        hooks::reply(hook, result)
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::new(transcript::Transcript)
+    }
+}

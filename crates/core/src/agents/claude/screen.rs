@@ -1,0 +1,69 @@
+//! Recognises Claude Code's screens. It keeps the cursor in the composer, or on a menu's marker.
+
+use crate::agents::{Composer, Menu, MenuKind, View};
+use crate::screen::Grid;
+
+const MARKER: &str = "❯";
+
+pub fn view(grid: Grid<'_>) -> View {
+    if !grid.interactive() {
+        return View::Loading;
+    }
+    composer(grid)
+        .map(View::Composer)
+        .or_else(|| menu(grid).map(View::Menu))
+        .unwrap_or_else(|| View::other(grid, dialog_top(grid)))
+}
+
+/// Replies are indented, so nothing that the model says can pass for a rule.
+fn is_rule(grid: Grid<'_>, row: u16) -> bool {
+    ["─", "▔"].contains(&grid.at(row, 0))
+}
+
+/// A marked row and its indented continuation, between two rules.
+fn composer(grid: Grid<'_>) -> Option<Composer> {
+    let top = Composer::marker_row(grid)?;
+    let bottom = (top + 1..grid.rows()).find(|&row| grid.at(row, 0) != " ")?;
+    let marker = grid.at(top, 0);
+    let framed = is_rule(grid, top.checked_sub(1)?) && is_rule(grid, bottom) && [MARKER, "!"].contains(&marker);
+    (framed && grid.cursor().1 >= 2).then(|| Composer::read(grid, top..bottom, bottom + 1, marker == MARKER))
+}
+
+fn menu(grid: Grid<'_>) -> Option<Menu> {
+    let row = grid.cursor().0;
+    let col = (0..grid.cols()).find(|&col| grid.at(row, col) != " ").filter(|&col| grid.at(row, col) == MARKER)?;
+    Menu::read(grid, dialog_top(grid), row, col)
+}
+
+/// A rule parts a dialog from the conversation above it.
+fn dialog_top(grid: Grid<'_>) -> u16 {
+    (0..grid.cursor().0).rev().find(|&row| is_rule(grid, row)).map_or(0, |rule| rule + 1)
+}
+
+pub fn classify(menu: &Menu) -> MenuKind {
+    let heading = menu.heading.to_lowercase();
+    let says = |phrase: &str| heading.contains(phrase);
+    let opens = |phrase: &str| heading.starts_with(phrase);
+    let trust = |label, answers| MenuKind::Startup { label, answers, needs_autotrust: true };
+    if menu.find(&["Yes, I trust this folder"]).is_some() {
+        trust("workspace_trust", &["Yes, I trust this folder"])
+    } else if opens("new mcp server found") {
+        trust("mcp_trust", &["Use this MCP server"])
+    } else if opens("trust this skill") {
+        trust("skill_trust", &["Yes, I trust"])
+    } else if opens("trust this plugin") {
+        trust("plugin_trust", &["Yes, I trust"])
+    } else if opens("claude in chrome") {
+        MenuKind::Startup { label: "browser_tools", answers: &["No"], needs_autotrust: false }
+    } else if opens("select model") {
+        MenuKind::ModelPicker
+    } else if opens("switch model?") {
+        MenuKind::ModelSwitch
+    } else if says("select login method") || says("choose the text style") {
+        MenuKind::SignIn
+    } else if says("do you want to") {
+        MenuKind::Permission("claude-permission-dialog")
+    } else {
+        MenuKind::Unknown
+    }
+}

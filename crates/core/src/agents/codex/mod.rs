@@ -1,0 +1,148 @@
+//! Codex. Behaviour that is noted here was seen in 0.177.4, unless another version is named.
+
+mod hooks;
+mod launch;
+mod rollout;
+mod screen;
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::*;
+use crate::options::one_of;
+
+pub struct Codex;
+
+const OLDEST: Version = Version(0, 124, 0);
+/// The oldest version known to have the daemon, hook trust, and `/model NAME`.
+const RECENT: Version = Version(0, 177, 0);
+const LONGEST_MESSAGE_CHARS: usize = 1 << 20;
+
+static TRAITS: Traits = Traits {
+    title: "Codex",
+    program: "codex",
+    package: "@openai/codex",
+    minimum: OLDEST,
+    options: &["sandbox", "approvalPolicy", "profile", "configOverrides"],
+    efforts: &["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"],
+    hooks: hooks::NAMES,
+    tools: &["Bash", "apply_patch"],
+    turn_field: "turn_id",
+    // After about 30 s the model goes on without the hook's answer.
+    longest_hook: Duration::from_secs(27),
+    greets: false,
+    returns_prompts: false,
+    late_transcript: false,
+    startup_cols: 1,
+    deaf: crate::limits::MENU_STEADY,
+    sign_in: "Run `codex login`.",
+};
+
+impl Agent for Codex {
+    fn traits(&self) -> &'static Traits {
+        &TRAITS
+    }
+
+    fn validate(&self, options: &Options) -> Result<()> {
+        one_of("sandbox", &options.sandbox, &["read-only", "workspace-write", "danger-full-access"])?;
+        one_of("approvalPolicy", &options.approval_policy, &["untrusted", "on-request", "never"])?;
+        launch::validate_overrides(options)
+    }
+
+    fn unattended(&self) -> Posture {
+        Posture { sandbox: Some("workspace-write".into()), approval_policy: Some("never".into()), ..Posture::default() }
+    }
+
+    fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        launch::arguments(setup)
+    }
+
+    fn view(&self, grid: Grid<'_>) -> View {
+        screen::view(grid)
+    }
+
+    fn classify(&self, menu: &Menu) -> MenuKind {
+        screen::classify(menu)
+    }
+
+    fn read_title(&self, title: &str) -> Option<Report> {
+        Some(match title.chars().next()? {
+            '\u{2800}'..='\u{28ff}' => Report::Working,
+            '[' if title.get(5..).is_some_and(|rest| rest.starts_with(" Action Required")) => Report::Blocked,
+            _ => Report::Idle,
+        })
+    }
+
+    fn enter_prompt(&self, text: &str, version: Option<Version>) -> Entry {
+        // 0.124.0 runs ` !command` despite the space.
+        let guard = if text.trim_start().starts_with('!') && version.is_none_or(|version| version < RECENT) {
+            "\\"
+        } else {
+            ""
+        };
+        // The first space makes `/` and `!` literal, and the last keeps Enter from picking a completion.
+        let padded = format!(" {guard}{text} ");
+        // A paste that is only an image's path becomes an attachment, unless it comes in two parts.
+        let middle = padded.rfind('.').filter(|_| names_image(text));
+        Entry::Paste(
+            middle.map_or_else(|| padded.clone(), |at| [&padded[..at], &padded[at..]].join("\x1b[201~\x1b[200~")),
+        )
+    }
+
+    fn enter_command(&self, text: &str) -> Entry {
+        Entry::Paste(format!("{text} "))
+    }
+
+    fn takes_whole(&self, text: &str) -> bool {
+        text.chars().count() + 2 <= LONGEST_MESSAGE_CHARS
+    }
+
+    fn reads_files(&self, options: &Options) -> bool {
+        let no_shell = |setting: &String| setting.replace(' ', "") == "features.shell_tool=false";
+        !options.config_overrides.iter().flatten().any(no_shell)
+    }
+
+    fn image_paste(&self, path: &Path) -> String {
+        format!("\"{}\"", path.display())
+    }
+
+    fn model_option(&self, row: &str) -> ModelOption {
+        let (marked, description) = label_and_description(row);
+        let label = marked.replace(" (current)", "").replace(" (default)", "");
+        let (is_current, is_default) = (marked.contains("(current)"), marked.contains("(default)"));
+        ModelOption {
+            id: label.to_lowercase().replace(' ', "-"),
+            label,
+            description,
+            is_current,
+            is_default,
+            raw: row.into(),
+        }
+    }
+
+    fn model_switch(&self, _: &Menu, id: &str, version: Option<Version>) -> Option<ModelSwitch> {
+        // The picker saves the choice in config.toml.
+        (version >= Some(RECENT)).then(|| ModelSwitch::Command(format!("/model {id}")))
+    }
+
+    fn model_switched(&self, lines: &[String], model: &ModelOption) -> Option<Result<(), String>> {
+        let notice =
+            lines.iter().rfind(|line| line.starts_with("• Model changed to ") || line.starts_with("■ Model "))?;
+        let names_it = notice.split([' ', '\'']).any(|word| word == model.id);
+        names_it.then(|| notice.strip_prefix("■ ").map_or(Ok(()), |problem| Err(problem.into())))
+    }
+
+    fn notices(&self, lines: &[String]) -> Vec<Warning> {
+        screen::notices(lines)
+    }
+
+    fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String> {
+        hooks::reply(hook, result)
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::<rollout::Rollout>::default()
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads Codex's rollout.
+//!
+//! A current model calls its tools from a script, and the rollout names each only once it has finished. So a call is
+//! taken from its `PreToolUse` hook, and placed where the rollout has the script that made it.
+
+use serde_json::Value;
+
+use crate::agents::{Fact, Failure, Reader};
+use crate::json::{Fields, content_text};
+use crate::{Hook, Usage};
+
+#[derive(Default)]
+pub struct Rollout {
+    /// The model's calls that have no output yet.
+    requests: Vec<Request>,
+    /// Calls whose hook came ahead of the rollout.
+    early: Vec<Call>,
+    /// Calls that were reported and have no result yet, each with the id of its request.
+    running: Vec<(String, String)>,
+    /// The total in the last token count, which is written again when nothing has changed.
+    counted: u64,
+    /// 0.124.0 writes a failure ahead of `task_complete`.
+    failure: Option<Failure>,
+}
+
+struct Call {
+    id: String,
+    name: String,
+    input: String,
+}
+
+struct Request {
+    call: Call,
+    reported: bool,
+}
+
+impl Reader for Rollout {
+    fn hook(&mut self, hook: &Hook) -> Vec<Fact> {
+        let (Some(id), Some(name)) = (hook.payload.owned("tool_use_id"), hook.tool.clone()) else { return Vec::new() };
+        if !hook.is("PreToolUse") {
+            return Vec::new();
+        }
+        let input = &hook.payload["tool_input"];
+        let bare = input.owned("command").filter(|_| name == "Bash" || name == "apply_patch");
+        self.early.push(Call { id, name, input: bare.unwrap_or_else(|| input.flat()) });
+        self.report_calls()
+    }
+
+    fn record(&mut self, record: &Value) -> Vec<Fact> {
+        let payload = &record["payload"];
+        match (record.text("type"), payload.text("type").unwrap_or_default()) {
+            (Some("response_item"), "function_call" | "custom_tool_call") => self.request(payload),
+            (Some("response_item"), "function_call_output" | "custom_tool_call_output") => self.output(payload),
+            (Some("event_msg"), kind) => self.event(kind, payload).into_iter().collect(),
+            (Some("compacted"), _) => vec![Fact::Compacted],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Call {
+    fn fact(self) -> Fact {
+        Fact::ToolCall { id: self.id, name: self.name, input: self.input }
+    }
+}
+
+impl Rollout {
+    fn request(&mut self, item: &Value) -> Vec<Fact> {
+        let field = |name| item.owned(name).unwrap_or_default();
+        let call = Call { id: field("call_id"), name: field("name"), input: field("input") + &field("arguments") };
+        self.requests.push(Request { call, reported: false });
+        self.report_calls()
+    }
+
+    fn report_calls(&mut self) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        for call in std::mem::take(&mut self.early) {
+            // A direct call has its request's id. One from a script has an id of its own.
+            let direct = self.requests.iter().position(|request| request.call.id == call.id);
+            let script = || self.requests.iter().rposition(|request| ["exec", "wait"].contains(&&*request.call.name));
+            let Some(index) = direct.or_else(script) else {
+                self.early.push(call);
+                continue;
+            };
+            self.requests[index].reported = true;
+            self.running.push((call.id.clone(), self.requests[index].call.id.clone()));
+            facts.push(call.fact());
+        }
+        facts
+    }
+
+    /// What the model was told. It stands as the result of each call that has none of its own, such as a denied one.
+    fn output(&mut self, item: &Value) -> Vec<Fact> {
+        let Some(index) = self.requests.iter().position(|request| item["call_id"] == *request.call.id) else {
+            return Vec::new();
+        };
+        let Request { call, reported } = self.requests.remove(index);
+        let told = content_text(&item["output"], "");
+        let has_header = ["Script ", "Chunk ID", "Wall time", "Exit code"].iter().any(|start| told.starts_with(start));
+        let (header, output) = told.split_once("\nOutput:\n").filter(|_| has_header).unwrap_or(("", &told));
+        let denied = ["blocked by PreToolUse hook", "rejected by user"].iter().any(|sign| output.contains(sign))
+            && !header.contains("exited with code")
+            && !header.starts_with("Script completed");
+        let is_error = denied || header.starts_with("Script failed");
+        let result = |id: String| Fact::ToolResult { id, output: output.into(), is_error, denied };
+        if !reported {
+            let result = result(call.id.clone());
+            return vec![call.fact(), result];
+        }
+        self.running.extract_if(.., |(_, request)| *request == call.id).map(|(id, _)| result(id)).collect()
+    }
+
+    fn event(&mut self, kind: &str, event: &Value) -> Option<Fact> {
+        let turn = event.owned("turn_id");
+        Some(match kind {
+            "task_started" => Fact::Opened(turn?),
+            "item_completed" => return self.item(turn, &event["item"]),
+            "token_count" => return self.usage(&event["info"]),
+            "task_complete" | "turn_aborted" => {
+                let earlier = std::mem::replace(self, Self { counted: self.counted, ..Self::default() }).failure;
+                Fact::Closed {
+                    turn,
+                    interrupted: kind == "turn_aborted",
+                    failure: failure(&event["error"]).or(earlier),
+                }
+            }
+            // The rest are the records of 0.124.0.
+            "user_message" => Fact::Prompt { turn, text: event.owned("message")? },
+            "agent_message" => Fact::Text { text: event.owned("message")?, last: event["phase"] != "commentary" },
+            "agent_reasoning" => Fact::Thinking(event.owned("text")?),
+            "error" => {
+                self.failure = failure(event);
+                return None;
+            }
+            _ => return None,
+        })
+    }
+
+    fn item(&mut self, turn: Option<String>, item: &Value) -> Option<Fact> {
+        if let Some(index) = self.running.iter().position(|(id, _)| item["id"] == **id) {
+            let parts = ["aggregated_output", "stdout", "stderr"]
+                .iter()
+                .find_map(|name| item.owned(name).filter(|text| !text.is_empty()));
+            let output = parts.or_else(|| item["error"].owned("message"));
+            let output = output.unwrap_or_else(|| content_text(&item["result"]["content"], "\n"));
+            let denied = item["status"] == "declined";
+            let is_error =
+                denied || item["status"] == "failed" || item["exit_code"].as_i64().is_some_and(|code| code != 0);
+            return Some(Fact::ToolResult { id: self.running.remove(index).0, output, is_error, denied });
+        }
+        Some(match item.text("type")? {
+            "UserMessage" => Fact::Prompt { turn, text: content_text(&item["content"], "") },
+            "AgentMessage" => {
+                Fact::Text { text: content_text(&item["content"], ""), last: item["phase"] != "commentary" }
+            }
+            "Reasoning" => {
+                Fact::Thinking(item.list("summary_text").iter().map(Fields::flat).collect::<Vec<_>>().join("\n\n"))
+            }
+            "Plan" => Fact::Text { text: item.owned("text")?, last: true },
+            "WebSearch" => Fact::WebSearch(item.owned("query").unwrap_or_default()),
+            other => Fact::Other(other.into()),
+        })
+    }
+
+    fn usage(&mut self, info: &Value) -> Option<Fact> {
+        let total = info["total_token_usage"]["total_tokens"].as_u64().filter(|&total| total != self.counted)?;
+        self.counted = total;
+        let last = &info["last_token_usage"];
+        let usage = Usage {
+            input_tokens: last.count("input_tokens"),
+            cached_input_tokens: last.count("cached_input_tokens"),
+            output_tokens: last.count("output_tokens"),
+        };
+        Some(Fact::Usage { response: total.to_string(), usage })
+    }
+}
+
+fn failure(error: &Value) -> Option<Failure> {
+    let info = &error["codex_error_info"];
+    let status = info.as_object().and_then(|info| info.values().find_map(|detail| detail["http_status_code"].as_u64()));
+    Some(Failure::classify(status, &info.flat(), error.text("message")?))
+}

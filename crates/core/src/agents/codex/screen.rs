@@ -1,0 +1,90 @@
+//! Recognises Codex's screens. It shows the cursor in the composer, and hides it in menus.
+
+use serde_json::json;
+
+use crate::agents::{Composer, Menu, MenuKind, View};
+use crate::screen::Grid;
+use crate::{AgentKind, Warning};
+
+const MARKERS: [&str; 3] = ["›", "»", ">"];
+
+pub fn view(grid: Grid<'_>) -> View {
+    if !grid.interactive() {
+        return View::Loading;
+    }
+    composer(grid).map(View::Composer).or_else(|| menu(grid).map(View::Menu)).unwrap_or_else(|| View::other(grid, 0))
+}
+
+fn composer(grid: Grid<'_>) -> Option<Composer> {
+    let top = Composer::marker_row(grid).filter(|_| grid.cursor_visible())?;
+    let (marker, below) = (grid.at(top, 0), grid.cursor().0 + 1);
+    let usual = MARKERS[..2].contains(&marker);
+    // Past prompts have the same marker, dimmed.
+    if !(usual || marker == "!") || grid.dim(top, 0) || (top > 0 && !grid.line(top - 1).is_empty()) {
+        return None;
+    }
+    let composer = Composer::read(grid, top..below, below, usual);
+    // The text field of a question looks the same, but for its footer.
+    let asks = composer.footer.lines().last().is_some_and(|line| line.contains("submit") && line.contains("enter"));
+    (!asks).then_some(composer)
+}
+
+fn menu(grid: Grid<'_>) -> Option<Menu> {
+    let marked = |row: u16| {
+        let col = (0..4).find(|&col| grid.at(row, col) != " ")?;
+        (MARKERS.contains(&grid.at(row, col)) && grid.at(row, col + 1) == " " && !grid.dim(row, col))
+            .then_some((row, col))
+    };
+    (0..grid.rows()).rev().filter_map(marked).find_map(|(row, col)| {
+        // History entries start at the left edge, and a dialog's text is indented.
+        let top = (0..row).rev().find(|&row| ["›", "•", "■"].contains(&grid.at(row, 0))).map_or(0, |entry| entry + 1);
+        Menu::read(grid, top, row, col)
+    })
+}
+
+pub fn classify(menu: &Menu) -> MenuKind {
+    let says = |phrase: &str| menu.heading.contains(phrase);
+    let always = |label, answers| MenuKind::Startup { label, answers, needs_autotrust: false };
+    if says("Would you like to") {
+        MenuKind::Permission("codex-approval-dialog")
+    } else if says("Trust this folder?") || says("Do you trust the contents of this directory?") {
+        let answers = &["Trust and continue", "Yes, continue"];
+        MenuKind::Startup { label: "workspace_trust", answers, needs_autotrust: true }
+    } else if says("Hooks need review") {
+        // Elwood's own hooks are trusted by their hash, and still run.
+        always("hook_trust", &["Continue without trusting"])
+    } else if says("Update available") {
+        always("update", &["Skip"])
+    } else if menu.find(&["Sign in with"]).is_some() {
+        MenuKind::SignIn
+    } else if says("Select Model") {
+        MenuKind::ModelPicker
+    } else {
+        MenuKind::Unknown
+    }
+}
+
+/// Notices start at the left edge, where nothing that the model says can stand.
+pub fn notices(lines: &[String]) -> Vec<Warning> {
+    let notice = |line: &String| {
+        let text = line.strip_prefix("⚠ ")?;
+        let login = |server: &str| format!("codex mcp login {}", shell_word(server));
+        let warning = |code, fields| Warning::new(AgentKind::Codex, "terminal", code, text).with(fields);
+        if let Some((server, _)) =
+            text.strip_prefix("The ").and_then(|rest| rest.split_once(" MCP server is not logged in"))
+        {
+            let fields = json!({ "mcpServerName": server, "recoveryCommand": login(server) });
+            return Some(warning("mcp_server_not_logged_in", fields));
+        }
+        let servers: Vec<_> =
+            text.strip_prefix("MCP startup incomplete (failed: ")?.strip_suffix(')')?.split(", ").collect();
+        let commands: Vec<_> = servers.iter().map(|server| login(server)).collect();
+        Some(warning("mcp_startup_incomplete", json!({ "failedServers": servers, "recoveryCommands": commands })))
+    };
+    lines.iter().filter_map(notice).collect()
+}
+
+fn shell_word(word: &str) -> String {
+    let plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if plain { word.into() } else { elwood_helper::shell_quote(word) }
+}

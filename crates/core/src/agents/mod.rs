@@ -1,0 +1,235 @@
+//! All that is particular to one CLI, behind one trait. A third agent is a new folder and a line in [`AgentKind`].
+
+mod claude;
+mod codex;
+mod fact;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub(crate) use fact::*;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+pub(crate) use view::*;
+
+use crate::options::Posture;
+use crate::process::environment::Environment;
+use crate::process::executable::Version;
+use crate::process::home::Home;
+use crate::screen::{Grid, Report};
+use crate::{Hook, HookFailure, LoginMethod, ModelOption, Options, Result, Warning};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentKind {
+    #[default]
+    Claude,
+    Codex,
+}
+
+impl AgentKind {
+    /// In the order in which they are tried when none is chosen.
+    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
+
+    pub(crate) fn agent(self) -> &'static dyn Agent {
+        match self {
+            Self::Claude => &claude::Claude,
+            Self::Codex => &codex::Codex,
+        }
+    }
+
+    /// The name of its program, and of the agent in options and events.
+    pub fn name(self) -> &'static str {
+        self.agent().traits().program
+    }
+
+    /// The hooks that can have a handler.
+    pub fn hook_names(self) -> impl Iterator<Item = &'static str> {
+        self.agent().traits().hooks.iter().map(|&(name, _)| name)
+    }
+}
+
+pub(crate) struct Traits {
+    pub title: &'static str,
+    pub program: &'static str,
+    pub package: &'static str,
+    pub minimum: Version,
+    /// The options that only this agent takes.
+    pub options: &'static [&'static str],
+    pub efforts: &'static [&'static str],
+    /// Each hook, and the oldest version that is known to accept it.
+    pub hooks: &'static [(&'static str, Version)],
+    pub tools: &'static [&'static str],
+    /// The field of a hook's payload that names its turn.
+    pub turn_field: &'static str,
+    pub longest_hook: Duration,
+    /// Whether `SessionStart` comes before the first prompt.
+    pub greets: bool,
+    /// Whether a prompt that was stopped before any answer comes back into the composer.
+    pub returns_prompts: bool,
+    /// Whether the transcript can be behind at `Stop`, so that the hook's last message says what to wait for.
+    pub late_transcript: bool,
+    /// Start-up screens are only recognised at this width or more.
+    pub startup_cols: u16,
+    /// How long a new menu ignores keys.
+    pub deaf: Duration,
+    pub sign_in: &'static str,
+}
+
+/// What an agent needs to know to build its command line.
+pub(crate) struct Setup<'a> {
+    pub options: &'a Options,
+    pub version: Option<Version>,
+    pub helper: &'a Path,
+    pub home: &'a Home,
+    pub environment: &'a Environment,
+    /// The CLI's own id of the conversation to resume.
+    pub conversation: Option<&'a str>,
+    /// The hooks that have a handler at launch.
+    pub handled: &'a [String],
+}
+
+impl Setup<'_> {
+    /// A version that could not be read gets only what every supported one has.
+    fn at_least(&self, version: Version) -> bool {
+        self.version.unwrap_or(self.options.agent.agent().traits().minimum) >= version
+    }
+
+    fn hooks(&self) -> impl Iterator<Item = &'static str> {
+        self.options
+            .agent
+            .agent()
+            .traits()
+            .hooks
+            .iter()
+            .filter(|(_, since)| self.at_least(*since))
+            .map(|&(name, _)| name)
+    }
+
+    /// The helper's arguments for one hook.
+    fn bridge_args(&self, hook: &str) -> [String; 4] {
+        let failure = if self.options.hook_failure == HookFailure::Closed { "closed" } else { "open" };
+        ["hook", &self.home.path().to_string_lossy(), hook, failure].map(str::to_owned)
+    }
+}
+
+/// A way to get text into the composer.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Entry {
+    Paste(String),
+    /// Through the stand-in for the person's editor.
+    Edit(String),
+}
+
+/// How to switch models without touching the person's settings.
+pub(crate) enum ModelSwitch {
+    /// Press this on the picker's row.
+    Key(&'static str),
+    /// Close the picker and run this.
+    Command(String),
+}
+
+pub(crate) trait Agent: Sync {
+    fn traits(&self) -> &'static Traits;
+    fn validate(&self, options: &Options) -> Result<()>;
+    /// The posture under which the agent never asks.
+    fn unattended(&self) -> Posture;
+    /// Returns the arguments, and may write to the private home.
+    fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>>;
+
+    fn view(&self, grid: Grid<'_>) -> View;
+    fn classify(&self, menu: &Menu) -> MenuKind;
+    /// What the title says of the session, on a CLI that sends no status reports.
+    fn read_title(&self, title: &str) -> Option<Report>;
+
+    /// How to enter `text` so that the model gets it as text.
+    fn enter_prompt(&self, text: &str, version: Option<Version>) -> Entry;
+    fn enter_command(&self, text: &str) -> Entry;
+    /// Whether the CLI would pass `text` on whole.
+    fn takes_whole(&self, text: &str) -> bool;
+    /// Whether the agent has a tool that reads a file.
+    fn reads_files(&self, options: &Options) -> bool;
+    fn image_paste(&self, path: &Path) -> String;
+
+    fn model_option(&self, row: &str) -> ModelOption;
+    /// `None` where this version can only switch by saving the choice.
+    fn model_switch(&self, picker: &Menu, id: &str, version: Option<Version>) -> Option<ModelSwitch>;
+    /// What the screen says of a switch to `model`, if anything yet.
+    fn model_switched(&self, lines: &[String], model: &ModelOption) -> Option<Result<(), String>>;
+
+    /// `None` for an agent whose sign-in Elwood cannot drive.
+    fn login(&self) -> Option<&'static dyn LoginScreens> {
+        None
+    }
+    /// Warnings about what the CLI printed.
+    fn notices(&self, _lines: &[String]) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// Checks a handler's result, and gives the JSON that the CLI acts on.
+    fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String>;
+    fn reader(&self) -> Box<dyn Reader>;
+}
+
+pub(crate) trait LoginScreens: Sync {
+    fn command(&self) -> &'static str;
+    /// The start of the method's row in the menu.
+    fn method_row(&self, method: LoginMethod) -> &'static str;
+    /// Reads text that has appeared since the command.
+    fn read(&self, text: &str) -> LoginScreen;
+    /// Whether the composer's footer says that the sign-in has lapsed.
+    fn lapsed(&self, footer: &str) -> bool;
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct LoginScreen {
+    /// An error if the address is not one of the vendor's.
+    pub url: Option<Result<String, ()>>,
+    pub wants_code: bool,
+    /// `Ok(true)` is a success that waits for Enter.
+    pub outcome: Option<Result<bool, &'static str>>,
+}
+
+/// Turns one session's hooks and transcript records into facts.
+pub(crate) trait Reader: Send {
+    fn hook(&mut self, hook: &Hook) -> Vec<Fact>;
+    fn record(&mut self, record: &Value) -> Vec<Fact>;
+}
+
+/// `hookSpecificOutput`, as both CLIs read it.
+fn specific(hook: &Hook, fields: Map<String, Value>) -> Value {
+    let mut output = Map::from_iter([("hookEventName".into(), hook.name.clone().into())]);
+    output.extend(fields);
+    serde_json::json!({ "hookSpecificOutput": output })
+}
+
+/// Lays a handler's partial `updatedInput` over the tool's input, since the CLIs replace the input whole.
+fn complete_input(hook: &Hook, result: &mut Map<String, Value>) {
+    if let (Some(Value::Object(update)), Some(input)) =
+        (result.get_mut("updatedInput"), hook.payload["tool_input"].as_object())
+    {
+        *update = input.clone().into_iter().chain(std::mem::take(update)).collect();
+    }
+}
+
+/// Whether a CLI could take pasted `text` for the path of an image.
+fn names_image(text: &str) -> bool {
+    let path = PathBuf::from(text.trim().trim_end_matches(['"', '\'']).to_ascii_lowercase());
+    path.extension().is_some_and(|found| crate::images::EXTENSIONS.iter().any(|known| found == *known))
+}
+
+fn push_option(args: &mut Vec<String>, flag: &str, value: Option<&str>) {
+    // One word, so that a value which starts with a dash stays a value.
+    args.extend(value.map(|value| format!("{flag}={value}")));
+}
+
+/// For a hook that has no place for `additionalContext`, and whose reason the model reads.
+fn context_in_reason(mut result: Map<String, Value>) -> Value {
+    let context = result.remove("additionalContext");
+    let key = if result.contains_key("reason") { "reason" } else { "stopReason" };
+    if let (Some(Value::String(reason)), Some(Value::String(context))) = (result.get_mut(key), context) {
+        *reason += &format!("\n\n{context}");
+    }
+    result.into()
+}

@@ -1,0 +1,33 @@
+//! Runs the real, interactive Claude Code and Codex in a PTY.
+//!
+//! Start a [`Session`] with [`Options`], give it [`Command`]s, and receive [`Event`]s through a [`Host`]. One task
+//! owns each session and feeds the I/O-free machine that makes every decision.
+
+mod agents;
+mod command;
+mod error;
+mod event;
+mod hooks;
+mod images;
+mod json;
+pub mod limits;
+mod machine;
+mod options;
+mod process;
+mod screen;
+mod session;
+mod store;
+mod transcript;
+
+pub use agents::AgentKind;
+pub use command::*;
+pub use error::{Code, Error, Result};
+pub use event::*;
+pub use hooks::Hook;
+pub use images::Image;
+pub use json::parse_argument;
+pub use options::*;
+pub use process::environment::{Environment, resolve as resolve_environment};
+pub use process::executable::find as find_executable;
+pub use screen::{Replay, Size, Snapshot};
+pub use session::{Context, Host, Session};

@@ -1,0 +1,135 @@
+//! Checks each command, and passes it to the part of the machine that it concerns.
+
+use super::lifecycle::Shutdown;
+use super::queue::{Caller, Goal, Operation, When};
+use super::turn::Owner;
+use super::{Effect, Machine, clean_prompt, compact, login, models};
+use crate::command::duration;
+use crate::{CallId, Command, Error, Message, Reply, Result, Status, limits};
+
+impl Machine {
+    pub fn handle_command(&mut self, call: CallId, command: Command) {
+        if let Some(result) = self.begin(call, command).transpose() {
+            self.settle(call, result);
+        }
+    }
+
+    /// `Ok(None)` leaves the call to be settled later.
+    fn begin(&mut self, call: CallId, command: Command) -> Result<Option<Reply>> {
+        let done = Ok(Some(Reply::Done));
+        match command {
+            Command::Listen(listeners) => {
+                self.listeners = listeners;
+                return done;
+            }
+            Command::HookResult { id, result } => {
+                self.handle_hook_result(id, result);
+                return done;
+            }
+            Command::Abort { call: target } => {
+                self.abort(target);
+                return done;
+            }
+            Command::LoginCode(code) => {
+                self.give_login_code(code);
+                return done;
+            }
+            Command::Settle {} => return done,
+            Command::ListLoops {} if self.status != Status::TornDown => {
+                return Ok(Some(Reply::Loops(self.list_loops())));
+            }
+            Command::CancelLoop { id } if self.status != Status::TornDown => self.cancel_loop(call, id)?,
+            Command::Stop {} => self.shut_down(call, Shutdown::Stop),
+            Command::Kill {} => self.shut_down(call, Shutdown::Kill),
+            Command::Teardown {} => self.shut_down(call, Shutdown::Teardown),
+            // A viewer's resize can cross with the agent's end.
+            Command::Resize(size) if !self.status.is_final() => {
+                let mut size = size.validate("size")?;
+                self.options.initial_size = Some(size);
+                if !self.life.was_ready {
+                    size.cols = size.cols.max(self.traits.startup_cols);
+                }
+                self.effects.push_back(Effect::Resize(size));
+                return done;
+            }
+            _ if !self.life.is_live() => return Err(self.life.not_running()),
+            Command::SendKeys(keys) => {
+                self.person_types(keys);
+                return done;
+            }
+            Command::WriteOutput(output) => {
+                self.effects.push_back(Effect::Draw(output));
+                return done;
+            }
+            Command::Interrupt(timeout) => self.begin_interrupt(Some(call), duration(timeout.timeout_ms)),
+            Command::CreateLoop(request) => self.create_loop(call, request)?,
+            other => {
+                let operation = self.operation(call, other)?;
+                self.enqueue(operation)?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn operation(&self, call: CallId, command: Command) -> Result<Operation> {
+        let caller = Caller::Call(call);
+        let prompt = |goal, when, Message { text, images }| {
+            // Images can go alone.
+            let text = if images.is_empty() || !text.trim().is_empty() {
+                clean_prompt("prompt", &text)?
+            } else {
+                String::new()
+            };
+            Operation::prompt(caller.clone(), goal, when, text, images)
+        };
+        let typed = |goal, when, text: &str| Operation::prompt(caller.clone(), goal, when, text.into(), Vec::new());
+        let within = |operation: Result<Operation>, ms, default| {
+            operation.map(|operation| operation.within(self.clock.now(), duration(ms).unwrap_or(default)))
+        };
+        let models = |wanted, ms| {
+            within(typed(Goal::Models(models::Picker::new(wanted)), When::Idle, "/model"), ms, limits::MODELS)
+        };
+        match command {
+            Command::Turn(mut request) => {
+                let message =
+                    Message { text: std::mem::take(&mut request.prompt), images: std::mem::take(&mut request.images) };
+                prompt(Goal::Turn(Box::new(Owner::new(call, &request))), When::InOrder, message)
+            }
+            Command::SendPrompt(message) => prompt(Goal::Message, When::Now, message),
+            Command::SendGuidance(message) if self.status == Status::Running && self.life.was_ready => {
+                prompt(Goal::Message, When::Now, message)
+            }
+            Command::SendMessage(message) | Command::SendGuidance(message) => {
+                prompt(Goal::Message, When::InOrder, message)
+            }
+            Command::RunCommand { text } => {
+                let text = clean_prompt("command", &text)?;
+                if !text.trim_start().starts_with('/') || !self.agent.takes_whole(&text) {
+                    return Err(Error::invalid("command", "expected a slash command, such as \"/clear\""));
+                }
+                typed(Goal::Command, When::InOrder, text.trim())
+            }
+            Command::Compact(timeout) => {
+                let goal = Goal::Compact(compact::Compaction::default());
+                within(typed(goal, When::InOrder, "/compact"), timeout.timeout_ms, limits::COMPACT)
+            }
+            Command::ListModels(timeout) => models(None, timeout.timeout_ms),
+            Command::SetModel { id, timeout_ms } => models(Some(id.trim().to_lowercase()), timeout_ms),
+            Command::Login { method, timeout_ms } => {
+                let unsupported = || {
+                    Error::invalid(
+                        "agent",
+                        format!("Elwood cannot sign in to {}. {}", self.traits.title, self.traits.sign_in),
+                    )
+                };
+                let screens = self.agent.login().ok_or_else(unsupported)?;
+                within(
+                    typed(Goal::Login(login::Login::new(screens, method)), When::Idle, screens.command()),
+                    timeout_ms,
+                    limits::LOGIN,
+                )
+            }
+            _ => Err(self.life.not_running()),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! What the transcript says. Its order decides which turn each message belongs to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::text::Fingerprint;
+use super::turn::{Ending, Turn};
+use super::{Effect, Machine};
+use crate::agents::Fact;
+use crate::json::{Fields, parse_lossy};
+use crate::transcript::Line;
+use crate::{Denial, Event, Hook, Progress, Summary, TurnEvent};
+
+#[derive(Default)]
+pub struct Conversation {
+    pub transcript: Option<PathBuf>,
+    id: Option<String>,
+    saved: Option<String>,
+}
+
+impl Machine {
+    /// Follows the conversation that a hook names, which `/clear` and `/resume` can change.
+    pub(super) fn note_conversation(&mut self, hook: &Hook) {
+        let Some(path) = hook.payload.text("transcript_path").map(PathBuf::from) else { return };
+        let conversation = &mut self.hooks.conversation;
+        let is_first = conversation.transcript.is_none();
+        // The old conversation's last hooks can come after the new one's first.
+        if conversation.transcript.as_ref() == Some(&path)
+            || !(is_first || hook.is("SessionStart") || hook.is("UserPromptSubmit"))
+        {
+            return;
+        }
+        let source = hook.payload.text("source");
+        let skip_existing =
+            source.map_or(!is_first || self.life.resumed(), |source| !["startup", "clear"].contains(&source));
+        (conversation.transcript, conversation.id) = (Some(path.clone()), hook.payload.owned("session_id"));
+        self.effects.push_back(Effect::Follow { transcript: path, skip_existing });
+        if source == Some("clear") {
+            conversation.saved = None;
+            self.effects.push_back(Effect::SaveConversation(None));
+        } else if skip_existing {
+            self.save_conversation();
+        }
+    }
+
+    /// A conversation can be resumed once its transcript holds a prompt.
+    fn save_conversation(&mut self) {
+        let conversation = &mut self.hooks.conversation;
+        if conversation.saved != conversation.id {
+            conversation.saved.clone_from(&conversation.id);
+            self.effects.push_back(Effect::SaveConversation(conversation.id.clone()));
+        }
+    }
+
+    pub fn handle_line(&mut self, line: Line<'_>) {
+        let record = match line {
+            Line::Whole(bytes) => parse_lossy(bytes).map_err(|_| "unparseable"),
+            Line::Oversized => Err("oversized"),
+        };
+        let path = self.hooks.conversation.transcript.clone().unwrap_or_default();
+        let record = match record {
+            Ok(record) => Arc::new(record),
+            Err(cause) if self.first_warning_of(cause) => {
+                let message = format!("A record in the transcript was {cause}, and was left out.");
+                return self.warn(
+                    "terminal",
+                    "transcript_records_dropped",
+                    message,
+                    json!({ "transcriptPath": path, "cause": cause }),
+                );
+            }
+            Err(_) => return,
+        };
+        let facts = self.reader.record(&record);
+        if self.listeners.transcript {
+            let label = || record["payload"].owned("type").or(record.owned("type")).unwrap_or_default();
+            let summary = facts.iter().find_map(summarize).unwrap_or_else(|| Summary {
+                kind: "other",
+                label: label(),
+                text: None,
+            });
+            self.emit(Event::Transcript { path, item: record.clone(), summary });
+        }
+        facts.into_iter().for_each(|fact| self.handle_fact(fact, &record));
+    }
+
+    pub fn handle_transcript_error(&mut self, error: &std::io::Error) {
+        if self.first_warning_of("transcript_read_error") {
+            let fields = json!({ "transcriptPath": self.hooks.conversation.transcript, "lastErrorCode": format!("{:?}", error.kind()) });
+            self.warn(
+                "terminal",
+                "transcript_read_error",
+                format!("The transcript could not be read: {error}"),
+                fields,
+            );
+        }
+    }
+
+    /// Whether records are due, for a driver that has to ask for them.
+    pub fn awaits_records(&self) -> bool {
+        self.turns.any_open() || self.routine.is_some()
+    }
+
+    fn recording_turn(&mut self) -> Option<&mut Turn> {
+        self.turns.open.iter_mut().rev().find(|turn| turn.anchored)
+    }
+
+    pub(super) fn handle_fact(&mut self, fact: Fact, raw: &Arc<Value>) {
+        let now = self.clock.now();
+        self.report_fact(&fact, raw);
+        match fact {
+            Fact::Opened(id) => {
+                self.turn(Some(&id));
+                self.anchor(Some(id));
+            }
+            Fact::Prompt { turn, text } => self.note_prompt(turn, &text),
+            Fact::Joined(text) => self.take_up(&Fingerprint::of(&text)),
+            Fact::Enqueued(text) => {
+                let fingerprint = Fingerprint::of(&text);
+                if let Some(owner) = self.claim_receipt(&fingerprint) {
+                    self.turns.expect(fingerprint, owner, now);
+                }
+            }
+            Fact::Refused(reason) => self.note_refusal(&reason),
+            Fact::Compacted => self.note_compaction(true),
+            Fact::Failed(failure) => {
+                if let Some(turn) = self.turns.find(None) {
+                    turn.ending = Some((Ending::Failed(failure), now));
+                }
+            }
+            Fact::Closed { turn: id, interrupted, failure } => {
+                let turn = if id.is_some() { self.turns.find(id.as_deref()) } else { self.recording_turn() };
+                let Some(turn) = turn else { return };
+                turn.closed.get_or_insert(now);
+                let ending = failure.map(Ending::Failed).or(interrupted.then_some(Ending::Interrupted));
+                turn.ending = ending.map(|ending| (ending, now)).or(turn.ending.take());
+            }
+            content => self.add_to_turn(content),
+        }
+    }
+
+    fn note_prompt(&mut self, id: Option<String>, text: &str) {
+        let queued = (!self.turns.expected.is_empty()).then(|| Fingerprint::of(text));
+        let queued = queued.filter(|text| self.turns.expected.iter().any(|input| input.fingerprint == *text));
+        if self.turns.is_finished(id.as_deref()) {
+            return self.save_conversation();
+        }
+        // Queued input becomes a turn with no hook to say so.
+        if queued.is_some()
+            && self.turns.find(id.as_deref()).is_none_or(|turn| turn.id.is_none() && turn.closed.is_some())
+        {
+            let has_ids = self.hooks.has_turn_ids;
+            self.open_turn(id.as_deref().filter(|_| has_ids));
+        }
+        self.anchor(id);
+        if let Some(turn) = self.recording_turn() {
+            turn.prompt_recorded = true;
+            self.save_conversation();
+        }
+        if let Some(fingerprint) = queued {
+            self.take_up(&fingerprint);
+        }
+    }
+
+    /// The transcript has reached the turn with this id, so those before it have all their records.
+    fn anchor(&mut self, id: Option<String>) {
+        let is_it = |turn: &Turn| if turn.id.is_some() && id.is_some() { turn.id == id } else { !turn.anchored };
+        if let Some(index) = self.turns.open.iter().position(is_it) {
+            self.turns.open[index].anchored = true;
+            for earlier in self.turns.open.range_mut(..index) {
+                earlier.closed.get_or_insert(self.clock.now());
+            }
+        }
+        self.turns.recording = id.or(self.turns.recording.take());
+    }
+
+    /// Queued input has reached the model. What follows, and only that, answers it.
+    fn take_up(&mut self, fingerprint: &Fingerprint) {
+        let Some(index) = self.turns.expected.iter().position(|input| input.fingerprint == *fingerprint) else {
+            return;
+        };
+        if self.recording_turn().is_some() {
+            let owner = self.turns.expected.remove(index).owner;
+            self.recording_turn().into_iter().zip(owner).for_each(|(turn, owner)| turn.owner = Some(owner));
+        }
+    }
+
+    fn add_to_turn(&mut self, fact: Fact) {
+        let Some(turn) = self.recording_turn() else { return };
+        match &fact {
+            Fact::Flushed => return turn.flushes += 1,
+            Fact::Text { text, last } => {
+                turn.texts += usize::from(!text.trim().is_empty());
+                turn.last_text = last.then(|| text.clone());
+            }
+            Fact::ToolCall { .. } => turn.last_text = None,
+            Fact::ToolResult { id, .. } => drop(turn.results.insert(id.clone())),
+            _ => {}
+        }
+        turn.has_output |= matches!(fact, Fact::Text { .. } | Fact::ToolCall { .. });
+        let Some(owner) = &mut turn.owner else { return };
+        let event = match fact {
+            Fact::Text { text, .. } if !text.trim().is_empty() => {
+                owner.texts.push(text.clone());
+                TurnEvent::Text { text }
+            }
+            Fact::Thinking(text) if !text.is_empty() => TurnEvent::Thinking { text },
+            Fact::ToolCall { id, name, input } => {
+                owner.calls.insert(id.clone(), (name.clone(), input.clone()));
+                TurnEvent::ToolCall { name, input, tool_call_id: id }
+            }
+            Fact::ToolResult { id, output, is_error, denied } => {
+                let call = owner.calls.remove(&id);
+                if let Some((name, input)) = call.clone().filter(|_| denied) {
+                    owner.denials.push(Denial { name, input, tool_call_id: id.clone(), reason: output.clone() });
+                }
+                TurnEvent::ToolResult { name: call.map(|(name, _)| name), output, tool_call_id: id, is_error }
+            }
+            Fact::Usage { response, usage } => return owner.count(response, usage),
+            _ => return,
+        };
+        if !owner.text_only {
+            let call = owner.call;
+            self.progress(call, Progress::Turn(event));
+        }
+    }
+
+    fn report_fact(&mut self, fact: &Fact, raw: &Arc<Value>) {
+        let (kind, label, mut fields) = match fact {
+            Fact::Text { text, .. } if !text.trim().is_empty() => {
+                ("assistant_message", "assistant", json!({ "text": text }))
+            }
+            Fact::Thinking(text) if !text.is_empty() => ("reasoning", "reasoning", json!({ "text": text })),
+            Fact::ToolCall { id, name, input } => {
+                ("tool_call", name.as_str(), json!({ "toolName": name, "toolUseId": id, "toolInput": input }))
+            }
+            Fact::ToolResult { id, output, is_error, .. } => {
+                self.hooks.finish_tool(id);
+                ("tool_result", "tool_result", json!({ "toolUseId": id, "toolOutput": output, "isError": is_error }))
+            }
+            Fact::WebSearch(query) => ("web_search", "web_search", json!({ "text": query })),
+            Fact::Other(label) => ("other", label.as_str(), json!({})),
+            _ => return,
+        };
+        fields["transcriptPath"] = json!(self.hooks.conversation.transcript);
+        fields["turnId"] = json!(self.turns.recording);
+        self.activity(("transcript", kind), label, fields, Some(raw.clone()));
+    }
+}
+
+fn summarize(fact: &Fact) -> Option<Summary> {
+    let (kind, label, text) = match fact {
+        Fact::Prompt { text, .. } => ("message", "user", text),
+        Fact::Text { text, .. } => ("message", "assistant", text),
+        Fact::Thinking(text) => ("reasoning", "reasoning", text),
+        Fact::ToolCall { name, input, .. } => ("tool_call", name.as_str(), input),
+        Fact::ToolResult { output, .. } => ("tool_result", "tool_result", output),
+        Fact::WebSearch(query) => ("web_search", "web_search", query),
+        _ => return None,
+    };
+    Some(Summary { kind, label: label.into(), text: Some(text.clone()) })
+}

@@ -1,0 +1,299 @@
+//! The agent's open turns, as hooks tell of them.
+//!
+//! Hooks run ahead of the transcript, so a turn can begin while the one before still waits for its records. Turns are
+//! found by the CLI's own id for them, and finish in order.
+
+use std::collections::VecDeque;
+
+use serde_json::{Value, json};
+
+use super::text::Fingerprint;
+use super::turn::{Displayed, Ending, Owner, Surroundings, Turn, Verdict};
+use super::{Effect, Machine, Time};
+use crate::agents::Failure;
+use crate::json::Fields;
+use crate::screen::Report;
+use crate::{CallId, Code, Error, Hook, Outcome, Progress, Reply, TurnEvent, limits};
+
+/// Late hooks and records of this many finished turns are known for what they are.
+const REMEMBERED: usize = 32;
+
+/// Input that the CLI has queued, until the transcript shows which turn took it.
+pub struct Expected {
+    pub fingerprint: Fingerprint,
+    pub owner: Option<Owner>,
+    since: Time,
+}
+
+#[derive(Default)]
+pub struct Turns {
+    pub open: VecDeque<Turn>,
+    pub expected: Vec<Expected>,
+    finished: VecDeque<String>,
+    /// The turn that the transcript has reached.
+    pub recording: Option<String>,
+    pub any_begun: bool,
+    pub has_images: bool,
+    pub last_end: Option<Time>,
+    /// The evidence on which the last turn ended.
+    pub last_ending: Option<&'static str>,
+    /// How many have finished.
+    pub count: u64,
+}
+
+impl Turns {
+    pub fn any_open(&self) -> bool {
+        !self.open.is_empty() || !self.expected.is_empty()
+    }
+
+    /// Whether a turn is running that more input could join.
+    pub fn takes_input(&self) -> bool {
+        self.open.back().is_some_and(|turn| !turn.is_over() && !turn.escaped)
+    }
+
+    /// Without an id, the latest turn.
+    pub fn find(&mut self, id: Option<&str>) -> Option<&mut Turn> {
+        self.open.iter_mut().rev().find(|turn| id.is_none() || turn.id.is_none() || turn.id.as_deref() == id)
+    }
+
+    pub fn is_finished(&self, id: Option<&str>) -> bool {
+        self.finished.iter().any(|finished| Some(finished.as_str()) == id)
+    }
+
+    pub fn expect(&mut self, fingerprint: Fingerprint, owner: Option<Owner>, since: Time) {
+        self.expected.push(Expected { fingerprint, owner, since });
+    }
+
+    pub fn note_report(&mut self, report: Report) {
+        for turn in &mut self.open {
+            turn.worked |= report == Report::Working;
+            turn.idle_after_stop = report == Report::Idle;
+        }
+    }
+
+    pub fn note_escape(&mut self) {
+        self.open.iter_mut().for_each(|turn| turn.escaped = true);
+    }
+
+    fn owners(&mut self) -> impl Iterator<Item = &mut Option<Owner>> {
+        self.open.iter_mut().map(|turn| &mut turn.owner).chain(self.expected.iter_mut().map(|input| &mut input.owner))
+    }
+
+    pub fn owner(&mut self, call: CallId) -> Option<&mut Owner> {
+        self.owners().flatten().find(|owner| owner.call == call)
+    }
+}
+
+impl Machine {
+    pub(super) fn open_turn(&mut self, id: Option<&str>) -> Option<&mut Turn> {
+        let anchored = id.is_some() && self.turns.recording.as_deref() == id;
+        let (since, worked) = (self.clock.now(), self.screen.is_working());
+        self.turns.any_begun = true;
+        self.turns.open.push_back(Turn { id: id.map(str::to_owned), since, anchored, worked, ..Turn::default() });
+        self.turns.open.back_mut()
+    }
+
+    /// The turn with this id, which is opened if it is new.
+    pub(super) fn turn(&mut self, id: Option<&str>) -> Option<&mut Turn> {
+        match self.turns.find(id).map(drop) {
+            Some(()) => self.turns.find(id),
+            None if self.turns.is_finished(id) => None,
+            None => self.open_turn(id),
+        }
+    }
+
+    pub(super) fn turn_id<'a>(&self, hook: &'a Hook) -> Option<&'a str> {
+        hook.payload.text(self.traits.turn_field)
+    }
+
+    /// Notes a hook of the main conversation as it arrives.
+    pub(super) fn note_hook(&mut self, hook: &Hook) {
+        let (id, now) = (self.turn_id(hook), self.clock.now());
+        match hook.name.as_str() {
+            "UserPromptSubmit" => self.note_receipt(id, hook.payload.text("prompt").unwrap_or_default()),
+            "PreToolUse" | "Stop" | "StopFailure" => {
+                let Some(turn) = self.turn(id) else { return };
+                turn.ending.take_if(|(ending, _)| matches!(ending, Ending::Stopped { .. }));
+                turn.calls.extend(hook.payload.owned("tool_use_id"));
+            }
+            "MessageDisplay" => self.note_display(id, &hook.payload),
+            "Interrupt" => {
+                if let Some(turn) = self.turns.find(id) {
+                    turn.ending = Some((Ending::Interrupted, now));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_receipt(&mut self, id: Option<&str>, prompt: &str) {
+        let (fingerprint, now) = (Fingerprint::of(prompt), self.clock.now());
+        let expected = self.turns.expected.iter().position(|input| input.fingerprint == fingerprint);
+        // Without ids, a prompt after the end of a turn is all that tells of the next.
+        let is_new = id.is_none() && self.turns.open.back().is_none_or(Turn::is_over);
+        let turn = if is_new { self.open_turn(id) } else { self.turn(id) };
+        let begins_turn = turn.is_some_and(|turn| !std::mem::replace(&mut turn.prompted, true) && !turn.has_output);
+        let owner = match (self.claim_receipt(&fingerprint), expected) {
+            (Some(owner), _) => owner,
+            (None, Some(index)) if begins_turn => self.turns.expected.remove(index).owner,
+            (None, Some(_)) => return,
+            (None, None) => None,
+        };
+        match self.turns.find(id).filter(|_| begins_turn) {
+            Some(turn) => turn.owner = owner.or(turn.owner.take()),
+            None => self.turns.expect(fingerprint, owner, now),
+        }
+    }
+
+    fn note_display(&mut self, id: Option<&str>, piece: &Value) {
+        let Some(turn) = self.turns.find(id) else { return };
+        let message_id = piece.owned("message_id").unwrap_or_default();
+        let index = turn.displayed.iter().rposition(|message| message.id == message_id).unwrap_or_else(|| {
+            turn.displayed.push(Displayed { id: message_id, ..Displayed::default() });
+            turn.displayed.len() - 1
+        });
+        let message = &mut turn.displayed[index];
+        message.ahead.insert(piece.count("index"), piece.owned("delta").unwrap_or_default());
+        message.last = message.last.or(piece.flag("final").then(|| piece.count("index")));
+        let known = message.text.len();
+        while let Some(delta) = message.ahead.remove(&message.next) {
+            message.text += &delta;
+            message.next += 1;
+        }
+        let text = message.text[known..].to_owned();
+        if let Some(call) =
+            turn.owner.as_ref().filter(|owner| owner.partial && !text.is_empty()).map(|owner| owner.call)
+        {
+            self.progress(call, Progress::Turn(TurnEvent::TextDelta { text }));
+        }
+    }
+
+    /// Notes that a hook of the main conversation was answered. `refusal` is the reason if it was blocked.
+    pub(super) fn note_release(&mut self, hook: &Hook, refusal: Option<&str>) {
+        let (id, now) = (self.turn_id(hook), self.clock.now());
+        match (hook.name.as_str(), refusal) {
+            ("Stop", _) => {
+                let Some(turn) = self.turns.find(id) else { return };
+                (turn.stops, turn.idle_after_stop) = (turn.stops + 1, false);
+                let (last_text, background) =
+                    (hook.payload.owned("last_assistant_message"), !hook.payload.list("background_tasks").is_empty());
+                if refusal.is_none() && turn.ending.is_none() {
+                    turn.ending = Some((Ending::Stopped { last_text, background }, now));
+                }
+            }
+            ("UserPromptSubmit", Some(reason)) => {
+                let fingerprint = Fingerprint::of(hook.payload.text("prompt").unwrap_or_default());
+                if !self.turns.expected.iter().any(|input| input.fingerprint == fingerprint) {
+                    self.note_refusal(reason);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn note_refusal(&mut self, reason: &str) {
+        if let Some(turn) =
+            self.turns.open.iter_mut().find(|turn| turn.prompted && !turn.prompt_recorded && turn.ending.is_none())
+        {
+            turn.ending = Some((Ending::Failed(Failure::refused(reason)), self.clock.now()));
+        }
+    }
+
+    pub(super) fn finish_turns(&mut self) {
+        while let Some(turn) = self.turns.open.front() {
+            let followed = self.turns.open.len() > 1 || !self.turns.expected.is_empty();
+            let holding = self.hooks.is_holding();
+            let around =
+                Surroundings { clock: &self.clock, screen: &self.screen, traits: self.traits, followed, holding };
+            let Some(verdict) = turn.verdict(&around) else { break };
+            self.finish_turn(verdict);
+        }
+        self.expire_expected();
+        let clock = &self.clock;
+        let is_late = |owner: &mut Owner| owner.timeout.is_some_and(|limit| clock.passed(owner.since, limit));
+        let late: Vec<Owner> = self.turns.owners().filter_map(|owner| owner.take_if(is_late)).collect();
+        for owner in late {
+            let ms = owner.timeout.unwrap_or_default().as_millis();
+            let error =
+                Code::WaitTimeout.error(format!("The turn did not end within {ms} ms. The agent is still at it."));
+            self.fail_owner(&owner, error.with("timeoutMs", ms));
+        }
+        if self.delivery.is_none() && !self.turns.any_open() && std::mem::take(&mut self.turns.has_images) {
+            self.effects.push_back(Effect::RemoveImages);
+        }
+    }
+
+    /// Queued input that no turn took was refused, or went back to the composer.
+    fn expire_expected(&mut self) {
+        let Some(last) = self.turns.expected.last().filter(|_| self.turns.open.is_empty()) else { return };
+        let since = last.since.max(self.turns.last_end.unwrap_or_default());
+        if self.clock.passed(since, if self.screen.is_working() { limits::RECEIPT } else { limits::QUEUED_START }) {
+            self.fail_turns(&Code::DeliveryUnknown.error("The agent queued the prompt, and no turn took it up."));
+            self.turns.expected.clear();
+        }
+    }
+
+    fn finish_turn(&mut self, verdict: Verdict) {
+        let Some(mut turn) = self.turns.open.pop_front() else { return };
+        let now = self.clock.now();
+        let completed = matches!(verdict, Verdict::Completed | Verdict::CompletedWith(_) | Verdict::TranscriptLate(_));
+        self.turns.finished.extend(turn.id.clone());
+        self.turns.finished.drain(..self.turns.finished.len().saturating_sub(REMEMBERED));
+        self.turns.last_end = Some(now);
+        self.turns.last_ending =
+            Some(if completed && turn.stops > 0 { "hook_turn_ended" } else { "rendered_turn_ended" });
+        self.turns.count += 1;
+        self.screen.unprompted = false;
+        self.end_turn_hooks(turn.id.as_deref(), completed);
+        if let Verdict::Failed(Failure { category, message }) = &verdict {
+            let failure = json!({ "category": category, "message": message, "disposition": "final" });
+            self.activity(
+                ("transcript", "turn_failure"),
+                *category,
+                json!({ "turnId": turn.id, "turnFailure": failure }),
+                None,
+            );
+            if *category == "authentication" {
+                self.warn_login_expired();
+            }
+        }
+        let Some(mut owner) = turn.owner.take() else { return };
+        let outcome = match verdict {
+            _ if owner.aborted => return self.fail_owner(&owner, super::interrupt::aborted()),
+            Verdict::Completed => Outcome::Completed,
+            Verdict::CompletedWith(text) => {
+                owner.texts.push(text);
+                Outcome::Completed
+            }
+            Verdict::Interrupted => Outcome::Interrupted,
+            Verdict::Failed(Failure { category, message }) => {
+                let cure = if category == "authentication" { self.traits.sign_in } else { "" };
+                let error = Code::TurnFailed.error(format!("The turn failed ({category}): {message} {cure}").trim());
+                let cause = json!({ "category": category, "message": message });
+                return self.fail_owner(&owner, error.with("category", category).with("agentError", cause));
+            }
+            Verdict::TranscriptLate(bound) => {
+                let message =
+                    format!("The turn ended, and {} ms later its transcript was still not whole.", bound.as_millis());
+                return self.fail_owner(&owner, Code::WaitTimeout.error(message).with("catchUpMs", bound.as_millis()));
+            }
+        };
+        self.settle(owner.call, Ok(Reply::Turn(owner.result(outcome, now))));
+    }
+
+    /// A turn whose records are all there has ended well, even if the agent did not live to show it.
+    pub(super) fn finish_turns_at_exit(&mut self) {
+        self.handle_sign(crate::screen::Sign::Report(Report::Idle));
+        self.finish_turns();
+    }
+
+    fn fail_owner(&mut self, owner: &Owner, error: Error) {
+        self.settle(owner.call, Err(owner.failure(error)));
+    }
+
+    /// Fails the callers. The turns themselves go on, and the next prompt still waits for them.
+    pub(super) fn fail_turns(&mut self, error: &Error) {
+        let owners: Vec<Owner> = self.turns.owners().filter_map(Option::take).collect();
+        owners.iter().for_each(|owner| self.fail_owner(owner, error.clone()));
+    }
+}

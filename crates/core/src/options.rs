@@ -1,0 +1,180 @@
+//! What a caller chooses about a session.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{AgentKind, Code, Error, Result, Size, limits};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Options {
+    pub agent: AgentKind,
+    pub cwd: Option<PathBuf>,
+    pub state_dir: Option<PathBuf>,
+    /// Resumes this session.
+    pub elwood_session_id: Option<String>,
+    pub resume: Option<Resume>,
+    pub initial_size: Option<Size>,
+    pub autotrust: bool,
+    pub autoupdate: bool,
+    pub strict_version_check: bool,
+    pub hook_timeout_ms: Option<u32>,
+    pub hook_failure: HookFailure,
+    pub model: Option<String>,
+    pub reasoning_effort: Option<String>,
+    pub persona: Option<String>,
+
+    /// Laid over the environment last; `None` removes.
+    pub env: BTreeMap<String, Option<String>>,
+    pub inherit_env: Option<bool>,
+    pub login_shell: Option<bool>,
+    pub executable: Option<PathBuf>,
+    pub args: Vec<String>,
+
+    pub permission_mode: Option<String>,
+    pub allowed_tools: Option<Vec<String>>,
+    pub disallowed_tools: Option<Vec<String>>,
+    pub tools: Option<Vec<String>>,
+    pub name: Option<String>,
+    pub settings_overrides: Option<Map<String, Value>>,
+
+    pub sandbox: Option<String>,
+    pub approval_policy: Option<String>,
+    pub profile: Option<String>,
+    pub config_overrides: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resume {
+    /// Starts afresh under the same id when there is nothing to resume.
+    IfPossible,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HookFailure {
+    #[default]
+    Open,
+    Closed,
+}
+
+/// What the agent may do. It is stored, and comes back on resume.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Posture {
+    pub permission_mode: Option<String>,
+    pub allowed_tools: Option<Vec<String>>,
+    pub disallowed_tools: Option<Vec<String>>,
+    pub tools: Option<Vec<String>>,
+    pub sandbox: Option<String>,
+    pub approval_policy: Option<String>,
+}
+
+impl Options {
+    /// Fills in the posture for a run that nobody watches: the agent never asks, and is not given a free hand.
+    pub fn never_ask(&mut self) {
+        self.restore(self.agent.agent().unattended());
+    }
+
+    pub(crate) fn posture(&self) -> Posture {
+        Posture {
+            permission_mode: self.permission_mode.clone(),
+            allowed_tools: self.allowed_tools.clone(),
+            disallowed_tools: self.disallowed_tools.clone(),
+            tools: self.tools.clone(),
+            sandbox: self.sandbox.clone(),
+            approval_policy: self.approval_policy.clone(),
+        }
+    }
+
+    /// Takes from `stored` each part of the posture that the caller left out.
+    pub(crate) fn restore(&mut self, stored: Posture) {
+        self.permission_mode = self.permission_mode.take().or(stored.permission_mode);
+        self.allowed_tools = self.allowed_tools.take().or(stored.allowed_tools);
+        self.disallowed_tools = self.disallowed_tools.take().or(stored.disallowed_tools);
+        self.tools = self.tools.take().or(stored.tools);
+        self.sandbox = self.sandbox.take().or(stored.sandbox);
+        self.approval_policy = self.approval_policy.take().or(stored.approval_policy);
+    }
+
+    pub(crate) fn hook_timeout(&self) -> Duration {
+        let asked = self.hook_timeout_ms.map_or(limits::HOOK_HANDLER, |ms| Duration::from_millis(ms.into()));
+        asked.min(self.agent.agent().traits().longest_hook)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let traits = self.agent.agent().traits();
+        let particular = [
+            ("permissionMode", self.permission_mode.is_some()),
+            ("allowedTools", self.allowed_tools.is_some()),
+            ("disallowedTools", self.disallowed_tools.is_some()),
+            ("tools", self.tools.is_some()),
+            ("name", self.name.is_some()),
+            ("settingsOverrides", self.settings_overrides.is_some()),
+            ("sandbox", self.sandbox.is_some()),
+            ("approvalPolicy", self.approval_policy.is_some()),
+            ("profile", self.profile.is_some()),
+            ("configOverrides", self.config_overrides.is_some()),
+        ];
+        if let Some((name, _)) = particular.iter().find(|(name, given)| *given && !traits.options.contains(name)) {
+            return Err(Error::invalid(name, format!("{} has no such option", traits.title)));
+        }
+        one_of("reasoningEffort", &self.reasoning_effort, traits.efforts)
+            .map_err(|error| Error { code: Code::InvalidReasoningEffort(self.agent), ..error })?;
+        if self.hook_timeout_ms == Some(0) {
+            return Err(Error::invalid("hookTimeoutMs", "expected a positive number of milliseconds"));
+        }
+        if let Some(size) = self.initial_size {
+            size.validate("initialSize")?;
+        }
+        if let Some(id) = &self.elwood_session_id {
+            crate::store::validate_id(id)?;
+        }
+        if let Some(persona) = &self.persona {
+            crate::machine::clean_prompt("persona", persona)?;
+        }
+        self.validate_words()?;
+        self.agent.agent().validate(self)
+    }
+
+    /// Checks the text that becomes an argument or a variable.
+    fn validate_words(&self) -> Result<()> {
+        for (name, value) in &self.env {
+            if name.is_empty() || name.contains(['=', '\0']) || value.as_ref().is_some_and(|v| v.contains('\0')) {
+                return Err(Error::invalid("env", format!("{name:?} is not a variable that a process can have")));
+            }
+        }
+        if self.args.iter().any(|arg| arg.contains('\0')) {
+            return Err(Error::invalid("args", "an argument holds a NUL character"));
+        }
+        let single = [("model", &self.model), ("name", &self.name), ("profile", &self.profile)];
+        let lists = [
+            ("allowedTools", &self.allowed_tools),
+            ("disallowedTools", &self.disallowed_tools),
+            ("tools", &self.tools),
+            ("configOverrides", &self.config_overrides),
+        ];
+        let single = single.map(|(name, word)| (name, word.as_slice()));
+        let lists = lists.map(|(name, words)| (name, words.as_deref().unwrap_or_default()));
+        for (name, words) in single.into_iter().chain(lists) {
+            if words.iter().any(|word| word.trim().is_empty() || word.contains('\0')) {
+                return Err(Error::invalid(name, "expected text that is not blank and holds no NUL character"));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn one_of(option: &str, value: &Option<String>, allowed: &[&str]) -> Result<()> {
+    match value {
+        Some(value) if !allowed.contains(&value.as_str()) => {
+            Err(Error::invalid(option, format!("expected one of {}, but got {value:?}", allowed.join(", "))))
+        }
+        _ => Ok(()),
+    }
+}

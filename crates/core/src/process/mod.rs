@@ -1,0 +1,8 @@
+//! Finding the agent, giving it an environment and a terminal, and ending it.
+
+pub mod environment;
+pub mod executable;
+pub mod home;
+pub mod launcher;
+pub mod probe;
+pub mod pty;

@@ -1,0 +1,184 @@
+//! From options to a running agent.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use elwood_helper::home::SOCKET;
+
+use super::driver::{Driver, Process};
+use super::{Context, Link, Shared, pty_failed};
+use crate::hooks::server::Server;
+use crate::machine::Setup;
+use crate::process::home::Home;
+use crate::process::launcher::Launch;
+use crate::process::probe::Probe;
+use crate::process::pty::Unattached;
+use crate::process::{environment, executable};
+use crate::store::{Key, Record, Store, StoredLoop};
+use crate::{Code, Error, Options, Result, Resume, Started, Warning, agents, limits};
+
+const DEFAULT_STATE_DIR: &str = ".elwood";
+
+/// A session's record, and where it is kept if it is.
+pub struct State {
+    pub record: Record,
+    pub store: Option<Store>,
+    /// The record was made for this start, and goes if the start fails.
+    pub is_new: bool,
+    loops: Vec<StoredLoop>,
+}
+
+pub async fn run(options: Options, context: Context, terminal: Unattached, shared: Arc<Shared>, mut link: Link) {
+    match Box::pin(launch(options, context, terminal)).await {
+        Ok((setup, state, process)) => Driver::new(setup, state, process, shared, link).run().await,
+        Err(error) => link.failure = Some(error),
+    }
+}
+
+async fn launch(mut options: Options, context: Context, terminal: Unattached) -> Result<(Setup, State, Process)> {
+    let (agent, mut warnings) = (options.agent, Vec::new());
+    let mut state = open_state(&mut options, &context, &mut warnings)?;
+    let cwd = state.record.cwd.clone();
+    let mut environment = environment::resolve(&options, &context).await?;
+    let program = executable::locate(&options, &context, &environment)?;
+    let probe = Probe { helper: &context.helper, environment: &environment, cwd: &cwd, limit: limits::VERSION_CHECK };
+    let version = executable::check(&program, &options, probe, &mut warnings).await?;
+
+    let bridge_failed = |error: std::io::Error| {
+        Code::HookBridgeFailed
+            .error(format!("Could not open the hook socket: {error}"))
+            .with("cause", error.to_string())
+    };
+    let home = Home::create(&context).map_err(bridge_failed)?;
+    let server = Server::bind(&home.path().join(SOCKET), &home.token).map_err(bridge_failed)?;
+    let (helper, conversation) = (&context.helper, state.record.conversation_id.as_deref());
+    let setup = agents::Setup {
+        options: &options,
+        version,
+        helper,
+        home: &home,
+        environment: &environment,
+        conversation,
+        handled: &context.listeners.hooks,
+    };
+    let mut args = agent.agent().launch(&setup)?;
+    args.extend(options.args.iter().cloned());
+    environment.insert("ELWOOD_SESSION_ID".into(), state.record.elwood_session_id.clone().into());
+    environment.insert("PWD".into(), cwd.clone().into());
+
+    let started = Started {
+        elwood_session_id: state.record.elwood_session_id.clone(),
+        cwd: cwd.clone(),
+        resumed: conversation.is_some(),
+    };
+    if let Some(store) = &mut state.store {
+        store.create()?;
+        // Another owner may have come and gone since the record was looked for.
+        state.is_new = store.record()?.is_none();
+        store.save_record(&state.record)?;
+    }
+    let (pty, agent_side) = terminal.split().map_err(pty_failed)?;
+    let launch =
+        Launch { helper, home: home.path(), program: &program, args: &args, cwd: &cwd, environment: &environment };
+    let launcher = launch.spawn(agent_side).await.map_err(|error| {
+        state.discard_if_new();
+        Code::StartFailed(agent).io("run", &program, &error).with("syscall", "spawn")
+    })?;
+    let loops = std::mem::take(&mut state.loops);
+    let setup = Setup { options, version, started, loops, listeners: context.listeners, warnings };
+    Ok((setup, state, Process { pty, launcher, server, home }))
+}
+
+impl State {
+    pub fn discard_if_new(&mut self) {
+        if let Some(store) = self.store.as_mut().filter(|_| self.is_new) {
+            let _ = store.remove();
+        }
+    }
+}
+
+fn directory(path: PathBuf) -> Result<PathBuf> {
+    let problem = match fs::metadata(&path) {
+        Ok(found) if found.is_dir() && path.to_str().is_some() => return Ok(path),
+        Ok(_) => "it is not a directory with a UTF-8 name".into(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::invalid("cwd", format!("{}: {problem}", path.display()))
+        .with("path", path.to_string_lossy())
+        .with("cause", problem))
+}
+
+/// Finds the record to resume, or makes a new one. Nothing is written to the state directory yet.
+fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warning>) -> Result<State> {
+    let agent = options.agent;
+    let cwd =
+        directory(options.cwd.as_ref().map_or_else(|| context.directory.clone(), |cwd| context.directory.join(cwd)))?;
+    let id = options.elwood_session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+    let record =
+        Record { elwood_session_id: id, agent, cwd: cwd.clone(), conversation_id: None, posture: options.posture() };
+    let mut state = State { record, store: None, is_new: true, loops: Vec::new() };
+    if !context.keeps_state {
+        return Ok(state);
+    }
+    let key_path = Key::path(&context.environment);
+    let key = match Key::load_or_create(&key_path)
+        .map_err(|error| Code::StartFailed(agent).io("use the key", &key_path, &error))
+    {
+        Ok(key) => key,
+        Err(error) if options.elwood_session_id.is_some() => return Err(error),
+        Err(error) => {
+            let message =
+                format!("{error}. The session cannot be resumed; set XDG_STATE_HOME to a writable directory.");
+            warnings.push(Warning::new(agent, "lifecycle", "state_not_saved", message));
+            return Ok(state);
+        }
+    };
+    let default_dir = cwd.join(DEFAULT_STATE_DIR);
+    let state_dir = options.state_dir.as_ref().map_or_else(|| default_dir.clone(), |dir| context.directory.join(dir));
+    let is_default = state_dir == default_dir;
+    let mut store = Store::new(&state_dir, is_default, &state.record.elwood_session_id, key, agent)?;
+    if options.elwood_session_id.is_some() {
+        let stored = if store.lock()? { store.record()? } else { None };
+        match resumable(stored, &state.record, is_default) {
+            Ok(stored) => {
+                options.restore(stored.posture.clone());
+                state.record = Record { posture: options.posture(), cwd: directory(stored.cwd.clone())?, ..stored };
+                state.loops = store.loops()?;
+            }
+            // Loops are kept for a session that had no turn yet. Those of another agent's session are not.
+            Err(error)
+                if options.resume == Some(Resume::IfPossible)
+                    && error.code == Code::ResumeUnavailable
+                    && error.details.is_empty() =>
+            {
+                state.loops = store.loops()?;
+            }
+            Err(error) if options.resume == Some(Resume::IfPossible) && error.code == Code::StateNotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+    state.store = Some(store);
+    Ok(state)
+}
+
+fn resumable(stored: Option<Record>, asked: &Record, in_workspace: bool) -> Result<Record> {
+    let id = &asked.elwood_session_id;
+    let stored =
+        stored.ok_or_else(|| Code::StateNotFound.error(format!("The state directory has no session {id}.")))?;
+    if stored.agent != asked.agent {
+        let message = format!("Session {id} belongs to {}, not {}.", stored.agent.name(), asked.agent.name());
+        return Err(Code::AdapterMismatch.error(message).with("expected", asked.agent).with("found", stored.agent));
+    }
+    // A record that was copied along with its workspace must not lead back to the original.
+    if in_workspace && fs::canonicalize(&stored.cwd).ok() != fs::canonicalize(&asked.cwd).ok() {
+        let message = format!("Session {id} ran in {}, and can only be resumed there.", stored.cwd.display());
+        return Err(Code::ResumeUnavailable.error(message).with("cwd", &stored.cwd));
+    }
+    if stored.conversation_id.is_none() {
+        return Err(
+            Code::ResumeUnavailable.error(format!("Session {id} has had no turn, so there is nothing to resume."))
+        );
+    }
+    Ok(stored)
+}

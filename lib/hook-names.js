@@ -1,0 +1,58 @@
+"use strict";
+// The core has the same names. They are repeated here so that the package loads where the addon cannot.
+
+/** @type {Record<"claude" | "codex", readonly string[]>} */
+const hookNames = {
+  claude: Object.freeze([
+    "SessionStart",
+    "Setup",
+    "InstructionsLoaded",
+    "UserPromptSubmit",
+    "UserPromptExpansion",
+    "PreToolUse",
+    "PermissionRequest",
+    "PermissionDenied",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
+    "Notification",
+    "SubagentStart",
+    "SubagentStop",
+    "TaskCreated",
+    "TaskCompleted",
+    "Stop",
+    "StopFailure",
+    "TeammateIdle",
+    "ConfigChange",
+    "CwdChanged",
+    "FileChanged",
+    "WorktreeCreate",
+    "WorktreeRemove",
+    "PreCompact",
+    "PostCompact",
+    "Elicitation",
+    "ElicitationResult",
+    "SessionEnd",
+    "Interrupt",
+    "MessageDisplay",
+    "PreModelSwitch",
+    "PostModelSwitch",
+    "DirectoryAdded",
+  ]),
+  codex: Object.freeze([
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "Stop",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "PostCompact",
+    "Interrupt",
+    "SessionEnd",
+  ]),
+};
+
+module.exports = { hookNames };

@@ -1,0 +1,171 @@
+"use strict";
+// A session's listeners and hook handlers. They can be added before it starts, and outlast a failed start.
+
+const { describe, invalid } = require("./error.js");
+const { hookNames } = require("./hook-names.js");
+
+/** @typedef {(payload: any) => unknown} Listener */
+/** @typedef {{ listener: Listener, once: boolean, active: boolean, seen: number }} Entry */
+
+const EVENTS = ["terminal:data", "terminal:exit", "status", "activity", "warning", "loop", "hookError", "hook"];
+/** With a listener for one of these, somebody could notice a dialog. */
+const ATTENDING = ["status", "activity", "terminal:data"];
+
+class Listeners {
+  /** @type {Map<string, Entry[]>} Lists are replaced, never changed, so they can be walked while listeners come and go. */
+  #entries = new Map();
+  /** @type {Record<string, Listener | Record<string, Listener>>} */
+  #hooks = {};
+  #agent;
+  /** @type {((name: string, added?: Entry) => void) | undefined} */
+  onChange;
+
+  /** @param {"claude" | "codex"} agent */
+  constructor(agent) {
+    this.#agent = agent;
+  }
+
+  /** @param {unknown} hooks The `hooks` option. */
+  setHooks(hooks = {}) {
+    if (!isRecord(hooks)) throw invalid("hooks", "expected an object of handlers");
+    const given = Object.entries(hooks).filter(([, handler]) => handler !== undefined);
+    for (const [name, handler] of given) {
+      this.#checkHookName(name, `hooks.${name}`);
+      const takesMap = name === "PreToolUse" || name === "PermissionRequest";
+      const handlers = takesMap && isRecord(handler) ? Object.values(handler) : [handler];
+      if (!handlers.every((one) => typeof one === "function" || one === undefined)) {
+        throw invalid(`hooks.${name}`, takesMap ? "expected a function, or one for each tool" : "expected a function");
+      }
+    }
+    this.#hooks = Object.fromEntries(given);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} option
+   */
+  #checkHookName(name, option) {
+    const names = hookNames[this.#agent] ?? [];
+    if (!names.includes(name)) throw invalid(option, `${this.#agent} has no such hook; it has ${names.join(", ")}`);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Listener} listener
+   * @param {boolean} [once]
+   */
+  add(name, listener, once = false) {
+    if (typeof listener !== "function") throw invalid("listener", "expected a function");
+    if (String(name).startsWith("hook:")) this.#checkHookName(name.slice(5), "event");
+    else if (!EVENTS.includes(name) && name !== "codex:transcript") throw invalid("event", `there is no ${name} event`);
+    const entry = { listener, once, active: true, seen: 0 };
+    this.#entries.set(name, [...this.of(name), entry]);
+    this.onChange?.(name, entry);
+    return () => this.#drop(name, entry);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Listener} listener
+   */
+  remove(name, listener) {
+    const entry = this.of(name).find((entry) => entry.listener === listener);
+    if (entry) this.#drop(name, entry);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Entry} entry
+   */
+  #drop(name, entry) {
+    if (!entry.active) return;
+    entry.active = false;
+    this.#entries.set(
+      name,
+      this.of(name).filter((other) => other !== entry),
+    );
+    this.onChange?.(name);
+  }
+
+  /** @param {string} name */
+  of(name) {
+    return this.#entries.get(name) ?? [];
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} payload
+   */
+  emit(name, payload) {
+    for (const entry of this.of(name)) this.tell(name, entry, payload);
+  }
+
+  /**
+   * A listener's failure is reported as a process warning, and touches nothing else.
+   * @param {string} name
+   * @param {Entry} entry
+   * @param {unknown} payload
+   */
+  tell(name, entry, payload) {
+    /** @param {unknown} error */
+    const report = (error) => process.emitWarning(`A ${name} listener threw: ${describe(error)}`, "ElwoodWarning");
+    try {
+      const result = this.#call(name, entry, payload);
+      if (result instanceof Promise) result.catch(report);
+    } catch (error) {
+      report(error);
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {Entry} entry
+   * @param {unknown} payload
+   */
+  #call(name, entry, payload) {
+    if (!entry.active) return undefined;
+    if (entry.once) this.#drop(name, entry);
+    return entry.listener(payload);
+  }
+
+  /**
+   * Runs a hook's handlers until one gives a result.
+   * @param {{ hook_event_name: string, tool_name?: string }} event
+   */
+  async decide(event) {
+    const name = `hook:${event.hook_event_name}`;
+    let handler = this.#hooks[event.hook_event_name];
+    if (handler && typeof handler !== "function") {
+      const tool = event.tool_name ?? "";
+      const own = tool.replace(/^unknown:/, "");
+      const unlisted = own !== tool || tool.startsWith("mcp__");
+      handler = (Object.hasOwn(handler, own) && handler[own]) || (unlisted ? handler.unknown : undefined);
+    }
+    let result = await handler?.(event);
+    for (const entry of this.of(name)) {
+      if (result === undefined) result = await this.#call(name, entry, event);
+    }
+    return result;
+  }
+
+  /** What the core needs to know, so that it waits for JavaScript only when somebody is there. */
+  summary() {
+    const has = (/** @type {string} */ name) => this.of(name).length > 0;
+    return {
+      hooks: (hookNames[this.#agent] ?? []).filter((name) => name in this.#hooks || has(`hook:${name}`)),
+      attended: ATTENDING.some(has),
+      transcript: this.#agent === "codex" && has("codex:transcript"),
+      output: has("terminal:data"),
+    };
+  }
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, any>}
+ */
+function isRecord(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+module.exports = { Listeners, isRecord };

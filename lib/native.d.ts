@@ -1,0 +1,22 @@
+// What src/lib.rs exports. Options, commands and results cross as JSON.
+
+export interface NativeSession {
+  call(call: number, command: string): void;
+  write(call: number, bytes: Uint8Array, draw: boolean): void;
+  snapshot(): string;
+  size(): string;
+  title(): string;
+  resizeScreen(size: string): void;
+  view(): { data: string; end: number };
+  stopViewing(): void;
+  acknowledgeOutput(): void;
+}
+
+export interface Addon {
+  NativeSession: new (
+    options: string,
+    context: string,
+    callback: (name: string, payload: string, number: number) => void,
+  ) => NativeSession;
+  parseLoopCommand(text: string): string;
+}
