@@ -51,4 +51,6 @@ function addon() {
   return requireHere(join(folder(), ADDON));
 }
 
-module.exports = { addon, binaryPath, platforms };
+exports.addon = addon;
+exports.binaryPath = binaryPath;
+exports.platforms = platforms;

@@ -62,7 +62,10 @@ class Connection {
    * @returns {(name: string, payload: string, number: number) => void}
    */
   static #receiver(connection) {
-    return (name, payload, number) => connection.deref()?.#receive(name, payload, number);
+    return (name, payload, number) => {
+      const alive = connection.deref();
+      if (alive) alive.#receive(name, payload, number);
+    };
   }
 
   /** Keeps Node, and this object, alive while the agent runs or a call is open. */
@@ -241,4 +244,5 @@ class Connection {
   }
 }
 
-module.exports = { Connection, LONGEST_TIMER_MS };
+exports.Connection = Connection;
+exports.LONGEST_TIMER_MS = LONGEST_TIMER_MS;

@@ -37,7 +37,7 @@ class Controls {
    * @param {Listener} listener
    */
   once(name, listener) {
-    return this.#listeners.add(name, listener, true);
+    return this.#listeners.add(name, listener, { once: true });
   }
 
   /**
@@ -207,4 +207,4 @@ class Controls {
   }
 }
 
-module.exports = { Controls };
+exports.Controls = Controls;

@@ -59,4 +59,9 @@ function describe(thrown) {
   }
 }
 
-module.exports = { ElwoodError, elwoodError, invalid, fromJson, typed, describe };
+exports.ElwoodError = ElwoodError;
+exports.elwoodError = elwoodError;
+exports.invalid = invalid;
+exports.fromJson = fromJson;
+exports.typed = typed;
+exports.describe = describe;

@@ -55,4 +55,4 @@ const hookNames = {
   ]),
 };
 
-module.exports = { hookNames };
+exports.hookNames = hookNames;

@@ -5,7 +5,7 @@ const { describe, invalid } = require("./error.js");
 const { hookNames } = require("./hook-names.js");
 
 /** @typedef {(payload: any) => unknown} Listener */
-/** @typedef {{ listener: Listener, once: boolean, active: boolean, seen: number }} Entry */
+/** @typedef {{ listener: Listener, once?: boolean, passive?: boolean, active: boolean, seen: number }} Entry */
 
 const EVENTS = ["terminal:data", "terminal:exit", "status", "activity", "warning", "loop", "hookError", "hook"];
 /** With a listener for one of these, somebody could notice a dialog. */
@@ -52,13 +52,13 @@ class Listeners {
   /**
    * @param {string} name
    * @param {Listener} listener
-   * @param {boolean} [once]
+   * @param {{ once?: boolean, passive?: boolean }} [how] A passive listener is Elwood's own, and nobody looks at it.
    */
-  add(name, listener, once = false) {
+  add(name, listener, how) {
     if (typeof listener !== "function") throw invalid("listener", "expected a function");
     if (String(name).startsWith("hook:")) this.#checkHookName(name.slice(5), "event");
     else if (!EVENTS.includes(name) && name !== "codex:transcript") throw invalid("event", `there is no ${name} event`);
-    const entry = { listener, once, active: true, seen: 0 };
+    const entry = { listener, ...how, active: true, seen: 0 };
     this.#entries.set(name, [...this.of(name), entry]);
     this.onChange?.(name, entry);
     return () => this.#drop(name, entry);
@@ -134,13 +134,8 @@ class Listeners {
    */
   async decide(event) {
     const name = `hook:${event.hook_event_name}`;
-    let handler = this.#hooks[event.hook_event_name];
-    if (handler && typeof handler !== "function") {
-      const tool = event.tool_name ?? "";
-      const own = tool.replace(/^unknown:/, "");
-      const unlisted = own !== tool || tool.startsWith("mcp__");
-      handler = (Object.hasOwn(handler, own) && handler[own]) || (unlisted ? handler.unknown : undefined);
-    }
+    const given = this.#hooks[event.hook_event_name];
+    const handler = typeof given === "object" ? forTool(given, event.tool_name ?? "") : given;
     let result = await handler?.(event);
     for (const entry of this.of(name)) {
       if (result === undefined) result = await this.#call(name, entry, event);
@@ -153,11 +148,22 @@ class Listeners {
     const has = (/** @type {string} */ name) => this.of(name).length > 0;
     return {
       hooks: (hookNames[this.#agent] ?? []).filter((name) => name in this.#hooks || has(`hook:${name}`)),
-      attended: ATTENDING.some(has),
+      attended: ATTENDING.some((name) => this.of(name).some(({ passive }) => !passive)),
       transcript: this.#agent === "codex" && has("codex:transcript"),
       output: has("terminal:data"),
     };
   }
+}
+
+/**
+ * @param {Record<string, Listener>} handlers
+ * @param {string} tool As in the payload, where a tool that is not listed has the prefix `unknown:`.
+ * @returns {Listener | undefined}
+ */
+function forTool(handlers, tool) {
+  const name = tool.replace(/^unknown:/, "");
+  const unlisted = name !== tool || tool.startsWith("mcp__");
+  return (Object.hasOwn(handlers, name) && handlers[name]) || (unlisted ? handlers.unknown : undefined);
 }
 
 /**
@@ -168,4 +174,5 @@ function isRecord(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-module.exports = { Listeners, isRecord };
+exports.Listeners = Listeners;
+exports.isRecord = isRecord;

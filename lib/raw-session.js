@@ -98,4 +98,5 @@ function factories(agent) {
   return { start, resume, startOrResume, listModels };
 }
 
-module.exports = { RawSession, factories };
+exports.RawSession = RawSession;
+exports.factories = factories;

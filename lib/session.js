@@ -134,4 +134,6 @@ class CodexSession extends ElwoodSession {
   }
 }
 
-module.exports = { ClaudeSession, CodexSession, ElwoodSession };
+exports.ClaudeSession = ClaudeSession;
+exports.CodexSession = CodexSession;
+exports.ElwoodSession = ElwoodSession;

@@ -30,7 +30,9 @@ class Terminal {
   get xterm() {
     if (!this.#mirror) {
       const xterm = new (loadXterm().Terminal)({ ...this.size, allowProposedApi: true });
-      const unsubscribe = this.#connection.listeners.add("terminal:data", ({ data }) => xterm.write(data));
+      const unsubscribe = this.#connection.listeners.add("terminal:data", ({ data }) => xterm.write(data), {
+        passive: true,
+      });
       // The new size applies to the output that follows, and xterm parses later than it is given output.
       this.#connection.onResize = ({ cols, rows }) => xterm.write("", () => xterm.resize(cols, rows));
       this.#mirror = { xterm, unsubscribe };
@@ -84,4 +86,4 @@ function loadXterm() {
   }
 }
 
-module.exports = { Terminal };
+exports.Terminal = Terminal;

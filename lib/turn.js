@@ -32,7 +32,7 @@ async function runTurn(connect, prompt, options, onEvent) {
   try {
     return await result;
   } catch (error) {
-    throw error instanceof ElwoodError && error.code === "aborted" ? signal.reason : error;
+    throw error instanceof ElwoodError && String(error.code) === "aborted" ? signal.reason : error;
   } finally {
     signal?.removeEventListener("abort", abort);
   }
@@ -87,4 +87,5 @@ function streamTurn(connect, prompt, options) {
   })();
 }
 
-module.exports = { runTurn, streamTurn };
+exports.runTurn = runTurn;
+exports.streamTurn = streamTurn;

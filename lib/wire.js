@@ -75,4 +75,8 @@ function bytesOf(name, data) {
   throw invalid(name, "expected a string or a Uint8Array");
 }
 
-module.exports = { bytesOf, encodeImages, optionsOf, textOf, toJson };
+exports.bytesOf = bytesOf;
+exports.encodeImages = encodeImages;
+exports.optionsOf = optionsOf;
+exports.textOf = textOf;
+exports.toJson = toJson;

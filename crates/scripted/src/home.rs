@@ -66,6 +66,7 @@ fn claude_state(trusted: &BTreeSet<String>) -> String {
     let approved = &CLAUDE_KEY[CLAUDE_KEY.len() - 20..];
     json!({
         "hasCompletedOnboarding": true,
+        "hasSeenAutoDefaultNudge": true,
         "theme": "dark",
         "customApiKeyResponses": { "approved": [approved], "rejected": [] },
         "projects": projects,

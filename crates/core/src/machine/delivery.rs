@@ -221,7 +221,7 @@ impl Machine {
     fn type_next(&mut self, delivery: &mut Delivery) {
         let now = self.clock.now();
         let entered = Wait::Receipt { pressed: now, presses: 0 };
-        // With nothing at work, no dialog can open between the text and its Enter, and a frame is saved.
+        // With the CLI's word that nothing is at work, no dialog can open between the text and its Enter, and a frame is saved.
         let at_once = delivery.task.is_prompt() && !delivery.mid_turn && !delivery.saw_draft && self.is_at_rest();
         (delivery.since, self.screen.composer_ours) = (now, true);
         let (keys, waiting) = match delivery.steps.pop_front() {
@@ -248,7 +248,7 @@ impl Machine {
     }
 
     fn is_at_rest(&self) -> bool {
-        !self.turns.any_open() && !self.screen.is_working() && !self.hooks.has_subagent_tools()
+        !self.turns.any_open() && self.screen.has_reports && self.screen.is_idle() && !self.hooks.has_subagent_tools()
     }
 
     fn accept_without_receipt(&mut self) {

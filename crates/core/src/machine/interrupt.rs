@@ -57,7 +57,8 @@ impl Machine {
             interrupt.until.get_or_insert(self.turns.count + self.turns.open.len() as u64);
         }
         let in_turn = interrupt.until.map_or(self.turns.any_open(), |until| self.turns.count < until);
-        let otherwise_busy = self.screen.blocked.is_some() || self.screen.works_unprompted() || self.is_compacting();
+        let otherwise_busy =
+            self.screen.blocked.is_some() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
         if !self.life.was_ready || !(arriving || in_turn || otherwise_busy) {
             return self.settle_interrupt(interrupt, Ok(Reply::Done));
         }

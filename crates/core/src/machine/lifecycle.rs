@@ -110,7 +110,8 @@ impl Machine {
             return;
         }
         let submitted = self.delivery.as_ref().is_some_and(|delivery| delivery.has_begun());
-        let working = submitted || self.turns.any_open() || self.screen.works_unprompted() || self.is_compacting();
+        let working =
+            submitted || self.turns.any_open() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
         let (to, evidence, reason) = match self.status {
             _ if self.screen.blocked.is_some() => {
                 (Status::Blocked, "blocking_prompt_shown", "a dialog waits for an answer")

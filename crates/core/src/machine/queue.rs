@@ -194,13 +194,23 @@ impl Machine {
 
     /// Fails what has run out of time, and turns that are blocked with nobody to answer.
     pub(super) fn expire_operations(&mut self) {
-        let blocked = self.unattended_block();
+        let (is_blocked, attended) = (self.screen.blocked.is_some(), self.listeners.attended);
+        let tasks =
+            self.queue.operations.iter_mut().map(|op| &mut op.task).chain(self.delivery.as_mut().map(|d| &mut d.task));
+        let waiting =
+            tasks.filter_map(|task| if let Goal::Turn(owner) = &mut task.goal { Some(&mut **owner) } else { None });
+        for owner in waiting.chain(self.turns.owners().flatten()) {
+            owner.attended = is_blocked && (attended || owner.attended);
+        }
+        let blocked = self.block_error();
         if let Some(error) = &blocked {
-            self.fail_turns(error);
+            let alone: Vec<Owner> =
+                self.turns.owners().filter_map(|owner| owner.take_if(|owner| !owner.attended)).collect();
+            alone.iter().for_each(|owner| self.fail_owner(owner, error.clone()));
         }
         self.fail_tasks(|machine, task| {
-            let code = match task.goal {
-                Goal::Turn(_) => return blocked.clone(),
+            let code = match &task.goal {
+                Goal::Turn(owner) => return blocked.clone().filter(|_| !owner.attended),
                 Goal::Compact(_) => Code::CompactFailed,
                 Goal::Models(_) => Code::ModelAutomationFailed,
                 Goal::Login(_) => Code::LoginTimeout,

@@ -123,7 +123,7 @@ impl Machine {
                     self.turns.expect(fingerprint, owner, now);
                 }
             }
-            Fact::Refused(reason) => self.note_refusal(&reason),
+            Fact::Refused(reason) => self.note_refusal(&reason, true),
             Fact::Compacted => self.note_compaction(true),
             Fact::Failed(failure) => {
                 if let Some(turn) = self.turns.find(None) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{DOWN, ENTER, ESCAPE, Effect, Machine, Time, UP};
+use super::{Clock, DOWN, ENTER, ESCAPE, Effect, Machine, Time, UP};
 use crate::agents::{Composer, Content, Menu, MenuKind, View};
 use crate::screen::{Report, Sign};
 use crate::{Code, Error, HookFailure, Status, limits};
@@ -20,9 +20,9 @@ pub struct Screens {
     report: Report,
     pub report_since: Time,
     /// Once the CLI has sent a status report, its title is no longer read.
-    has_reports: bool,
-    /// The CLI has set a title or sent a report, which it does only after its start-up dialogs.
-    spoke: bool,
+    pub has_reports: bool,
+    /// When the CLI first told its state, by title or report, which it does only once it has started.
+    spoke: Option<Time>,
     /// The agent began to work with no turn open, as for a command that a person typed.
     pub unprompted: bool,
     /// The last key that Elwood pressed on this menu.
@@ -52,7 +52,7 @@ impl Screens {
             report: Report::Idle,
             report_since: now,
             has_reports: false,
-            spoke: false,
+            spoke: None,
             unprompted: false,
             pressed: None,
             answered: None,
@@ -98,8 +98,9 @@ impl Screens {
         self.report == Report::Blocked
     }
 
-    pub fn works_unprompted(&self) -> bool {
-        self.unprompted && self.is_working()
+    /// A spinner that shows for a moment, as at start, is not work.
+    pub fn works_unprompted(&self, clock: &Clock) -> bool {
+        self.unprompted && self.is_working() && clock.passed(self.report_since, limits::IDLE_AFTER_TURN)
     }
 }
 
@@ -146,7 +147,7 @@ impl Machine {
         };
         let Some(report) = report else { return };
         self.screen.has_reports |= matches!(sign, Sign::Report(_));
-        self.screen.spoke = true;
+        self.screen.spoke.get_or_insert(self.clock.now());
         if report != self.screen.report {
             self.screen.unprompted = report == Report::Working && !self.turns.any_open();
             (self.screen.report, self.screen.report_since) = (report, self.clock.now());
@@ -169,7 +170,7 @@ impl Machine {
         let ours = self.routine.as_ref().is_some_and(|routine| routine.owns_screen())
             || self.delivery.as_ref().is_some_and(|delivery| delivery.is_in_editor());
         self.screen.blocked = match self.screen.view.clone() {
-            View::Composer(composer) if self.life.was_ready || self.has_loaded(&composer) => {
+            View::Composer(composer) if self.life.was_ready || self.has_loaded() => {
                 self.become_ready(&composer);
                 None
             }
@@ -192,14 +193,14 @@ impl Machine {
         }
     }
 
-    /// Codex draws a composer ahead of its start-up dialogs, where Enter would answer them.
-    fn has_loaded(&self, composer: &Composer) -> bool {
-        match self.traits.greets {
-            true => self.hooks.greeted || self.clock.passed(self.screen.since, limits::FIRST_HOOK),
-            false => {
-                self.screen.spoke || composer.footer.lines().any(|line| line.contains(" · ~") || line.contains(" · /"))
-            }
-        }
+    /// Both CLIs draw a composer ahead of some start-up dialogs, which a prompt's Enter would answer.
+    fn has_loaded(&self) -> bool {
+        let spoke = match self.screen.spoke {
+            // A report follows the frame that it describes. A title comes ahead of it.
+            Some(since) => self.screen.has_reports || self.clock.passed(since, limits::MENU_STEADY),
+            None => self.clock.passed(self.screen.since, limits::SILENT_START),
+        };
+        spoke && (!self.traits.greets || self.hooks.greeted || self.clock.passed(self.screen.since, limits::FIRST_HOOK))
     }
 
     fn become_ready(&mut self, composer: &Composer) {
@@ -338,8 +339,8 @@ impl Machine {
     }
 
     /// The error for a turn that is blocked when nobody could answer.
-    pub(super) fn unattended_block(&self) -> Option<Error> {
-        let block = self.screen.blocked.as_ref().filter(|_| !self.listeners.attended && self.interrupt.is_none())?;
+    pub(super) fn block_error(&self) -> Option<Error> {
+        let block = self.screen.blocked.as_ref().filter(|_| self.interrupt.is_none())?;
         let message = format!(
             "{} is waiting at a dialog ({}) that nobody can answer. {}",
             self.traits.title, block.id, block.cure

@@ -18,6 +18,8 @@ pub struct Owner {
     catch_up: Duration,
     pub since: Time,
     pub aborted: bool,
+    /// Somebody was there to see the dialog that blocks the turn, and may be about to answer it.
+    pub attended: bool,
     pub texts: Vec<String>,
     usage: Usage,
     last_usage: (String, Usage),
@@ -36,6 +38,7 @@ impl Owner {
             catch_up: duration(request.catch_up_ms).unwrap_or(limits::CATCH_UP),
             since: Time::ZERO,
             aborted: false,
+            attended: false,
             texts: Vec::new(),
             usage: Usage::default(),
             last_usage: Default::default(),
@@ -154,7 +157,9 @@ impl Turn {
             }
             (Some((Ending::Failed(failure), since)), _) => {
                 let settled = match failure.category {
-                    "prompt_blocked" if traits.returns_prompts => screen.has_draft() == Some(true),
+                    "prompt_blocked" if traits.returns_prompts => {
+                        self.closed.is_some() && screen.has_draft() == Some(true)
+                    }
                     _ => self.closed.is_some() || self.flushes > self.stops,
                 };
                 (settled || clock.passed(*since, limits::CUT_TURN_RECORD)).then(|| Verdict::Failed(failure.clone()))?
@@ -171,9 +176,15 @@ impl Turn {
         // The next prompt must not meet a CLI that still counts this turn as running.
         let background = matches!(self.ending, Some((Ending::Stopped { background: true, .. }, _)));
         let since = self.closed.or(self.ending.as_ref().map(|&(_, since)| since))?;
-        let lingers =
-            screen.is_working() && !background && !around.followed && !clock.passed(since, limits::IDLE_AFTER_TURN);
+        let behind = screen.is_working() || (screen.has_reports && !self.worked);
+        let lingers = behind && !background && !around.followed && !clock.passed(since, limits::IDLE_AFTER_TURN);
         (!lingers).then_some(verdict)
+    }
+
+    /// The draft is not the one from before Enter, which a slow screen still shows after the receipt.
+    fn prompt_is_back(&self, screen: &Screens) -> bool {
+        let is_new = self.worked && screen.is_idle() && screen.since > self.since;
+        is_new && screen.composer_ours && screen.has_draft() == Some(true)
     }
 
     fn after_stop(&self, last_text: Option<&str>, since: Time, around: &Surroundings<'_>) -> Option<Verdict> {
@@ -219,7 +230,7 @@ impl Turn {
                 .passed(since, limits::CATCH_UP)
                 .then_some(Verdict::Failed(Failure { category: "unknown", message }));
         }
-        let returned = self.worked && screen.composer_ours && screen.has_draft() == Some(true);
+        let returned = self.prompt_is_back(screen);
         (returned || clock.passed(since, limits::CUT_TURN_RECORD)).then_some(Verdict::Interrupted)
     }
 }

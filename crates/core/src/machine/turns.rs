@@ -75,7 +75,7 @@ impl Turns {
         self.open.iter_mut().for_each(|turn| turn.escaped = true);
     }
 
-    fn owners(&mut self) -> impl Iterator<Item = &mut Option<Owner>> {
+    pub fn owners(&mut self) -> impl Iterator<Item = &mut Option<Owner>> {
         self.open.iter_mut().map(|turn| &mut turn.owner).chain(self.expected.iter_mut().map(|input| &mut input.owner))
     }
 
@@ -184,18 +184,18 @@ impl Machine {
             ("UserPromptSubmit", Some(reason)) => {
                 let fingerprint = Fingerprint::of(hook.payload.text("prompt").unwrap_or_default());
                 if !self.turns.expected.iter().any(|input| input.fingerprint == fingerprint) {
-                    self.note_refusal(reason);
+                    self.note_refusal(reason, false);
                 }
             }
             _ => {}
         }
     }
 
-    pub(super) fn note_refusal(&mut self, reason: &str) {
-        if let Some(turn) =
-            self.turns.open.iter_mut().find(|turn| turn.prompted && !turn.prompt_recorded && turn.ending.is_none())
-        {
-            turn.ending = Some((Ending::Failed(Failure::refused(reason)), self.clock.now()));
+    pub(super) fn note_refusal(&mut self, reason: &str, recorded: bool) {
+        let now = self.clock.now();
+        if let Some(turn) = self.turns.open.iter_mut().find(|turn| turn.prompted && !turn.prompt_recorded) {
+            turn.ending.get_or_insert((Ending::Failed(Failure::refused(reason)), now));
+            turn.closed = turn.closed.or(recorded.then_some(now));
         }
     }
 
@@ -287,7 +287,7 @@ impl Machine {
         self.finish_turns();
     }
 
-    fn fail_owner(&mut self, owner: &Owner, error: Error) {
+    pub(super) fn fail_owner(&mut self, owner: &Owner, error: Error) {
         self.settle(owner.call, Err(owner.failure(error)));
     }
 

@@ -20,13 +20,20 @@ fn is_rule(grid: Grid<'_>, row: u16) -> bool {
     ["─", "▔"].contains(&grid.at(row, 0))
 }
 
-/// A marked row and its indented continuation, between two rules.
+/// A marked row and its indented continuation, between two rules. A long draft scrolls the marker away.
 fn composer(grid: Grid<'_>) -> Option<Composer> {
-    let top = Composer::marker_row(grid)?;
-    let bottom = (top + 1..grid.rows()).find(|&row| grid.at(row, 0) != " ")?;
+    let edge = Composer::marker_row(grid).filter(|_| grid.cursor().1 >= 2)?;
+    let top = if is_rule(grid, edge) { edge + 1 } else { edge };
+    let bottom = (grid.cursor().0 + 1..grid.rows()).find(|&row| grid.at(row, 0) != " ")?;
     let marker = grid.at(top, 0);
-    let framed = is_rule(grid, top.checked_sub(1)?) && is_rule(grid, bottom) && [MARKER, "!"].contains(&marker);
-    (framed && grid.cursor().1 >= 2).then(|| Composer::read(grid, top..bottom, bottom + 1, marker == MARKER))
+    if !is_rule(grid, top.checked_sub(1)?) || !is_rule(grid, bottom) || ![MARKER, "!", " "].contains(&marker) {
+        return None;
+    }
+    let composer = Composer::read(grid, top..bottom, bottom + 1, marker == MARKER);
+    // Without the marker, only the footer tells a composer from a dialog's text field.
+    let footer = composer.footer.to_lowercase();
+    (marker != " " || !["to cancel", "to select", "to confirm"].iter().any(|hint| footer.contains(hint)))
+        .then_some(composer)
 }
 
 fn menu(grid: Grid<'_>) -> Option<Menu> {
@@ -55,6 +62,8 @@ pub fn classify(menu: &Menu) -> MenuKind {
         trust("plugin_trust", &["Yes, I trust"])
     } else if opens("claude in chrome") {
         MenuKind::Startup { label: "browser_tools", answers: &["No"], needs_autotrust: false }
+    } else if opens("make auto mode your default") {
+        MenuKind::Startup { label: "auto_mode_setup", answers: &["No"], needs_autotrust: false }
     } else if opens("select model") {
         MenuKind::ModelPicker
     } else if opens("switch model?") {

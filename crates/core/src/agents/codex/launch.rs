@@ -38,8 +38,7 @@ pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     push_option(&mut args, "--ask-for-approval", options.approval_policy.as_deref());
 
     // The last value of a key wins, so the reserved ones come after the caller's.
-    let mut settings = vec!["check_for_update_on_startup=false".to_owned()];
-    settings.extend(options.config_overrides.iter().flatten().cloned());
+    let mut settings = options.config_overrides.clone().unwrap_or_default();
     settings
         .extend(options.reasoning_effort.as_deref().map(|effort| format!("model_reasoning_effort={}", toml(effort))));
     settings.push("features.hooks=true".into());

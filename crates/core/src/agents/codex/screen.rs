@@ -12,6 +12,8 @@ pub fn view(grid: Grid<'_>) -> View {
     if !grid.interactive() {
         return View::Loading;
     }
+    // Sparks drift over the composer for the first seconds.
+    let grid = grid.without_braille();
     composer(grid).map(View::Composer).or_else(|| menu(grid).map(View::Menu)).unwrap_or_else(|| View::other(grid, 0))
 }
 
