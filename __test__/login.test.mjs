@@ -36,7 +36,9 @@ forEachAgent(
 test("Codex with no sign-in fails to start, and says how to sign in", async (t) => {
   const model = await scripted(t);
   writeFileSync(join(model.home, ".codex", "config.toml"), "");
-  const error = await failure(new CodexSession(model.options).send("hello"), "codex_not_authenticated");
+  const session = new CodexSession(model.options);
+  t.defer(() => session.close());
+  const error = await failure(session.send("hello"), "codex_not_authenticated");
   assert.match(error.message, /codex login/);
 });
 

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import * as elwood from "elwood";
+import elwood from "elwood";
 import {
   assert,
   collect,
@@ -175,7 +175,7 @@ test("a record that was changed, planted or moved is refused, and left in place"
     writeFileSync(path, change(original));
     assert.match((await failure(attempt(), "state_corrupt")).message, message);
     assert.equal(readFileSync(path, "utf8"), change(original));
-    writeFileSync(path, `\ufeff${original.replaceAll("\n", "\r\n")}`);
+    writeFileSync(path, `\ufeff${original.replaceAll(/\r?\n/g, "\r\n").trimStart()}`);
   }
   cpSync(folder, join(folder, "..", "planted"), { recursive: true });
   await failure(attempt({ elwoodSessionId: "planted" }), "state_corrupt");

@@ -4,7 +4,7 @@
 const { addon, binaryPath } = require("./binaries.js");
 const { ElwoodError, describe, fromJson, typed } = require("./error.js");
 const { isRecord } = require("./listeners.js");
-const { toJson } = require("./wire.js");
+const { encodeDecider, toJson } = require("./wire.js");
 
 /** @typedef {import("./listeners.js").Listeners} Listeners */
 /** @typedef {import("../index.js").ElwoodSessionStatus} Status */
@@ -21,6 +21,8 @@ class Connection {
   id = "";
   /** @type {import("../index.js").ElwoodStatusDecision[]} */
   decisions = [];
+  /** @type {Map<string, import("../index.js").DialogRequest>} */
+  dialogs = new Map();
   /** @type {((size: import("../index.js").TerminalSize) => void) | undefined} */
   onResize;
   /** @type {Map<number, Pending>} */
@@ -32,6 +34,7 @@ class Connection {
   /** @type {NodeJS.Timeout | undefined} */
   #keepAlive;
   #told;
+  #decider;
 
   /**
    * Throws for options that are wrong on their face. Any other failure rejects `started`.
@@ -39,11 +42,16 @@ class Connection {
    * @param {Listeners} listeners
    * @param {{ directory?: string, keepsState?: boolean }} [context]
    */
-  constructor({ hooks, env, ...options }, listeners, { directory = process.cwd(), keepsState = true } = {}) {
+  constructor({ hooks, env, decider, ...options }, listeners, { directory = process.cwd(), keepsState = true } = {}) {
     listeners.setHooks(hooks);
     this.listeners = listeners;
+    this.#decider = decider;
     const removals = isRecord(env) && Object.entries(env).map(([name, value]) => [name, value ?? null]);
-    const json = toJson("options", { ...options, env: removals ? Object.fromEntries(removals) : env });
+    const json = toJson("options", {
+      ...options,
+      decider: encodeDecider(decider),
+      env: removals ? Object.fromEntries(removals) : env,
+    });
     const summary = listeners.summary();
     const helper = binaryPath("elwood-helper");
     const context = JSON.stringify({ helper, environment: process.env, directory, keepsState, listeners: summary });
@@ -175,7 +183,17 @@ class Connection {
       case "progress":
         return this.#pending.get(number)?.progress?.(JSON.parse(payload));
       case "handle":
-        return void this.#handle(number, JSON.parse(payload));
+        return void this.#answer("hookResult", number, () => this.listeners.decide(JSON.parse(payload)));
+      case "decide": {
+        const request = JSON.parse(payload);
+        return void this.#answer("verdict", request.id, () => this.#decider(request));
+      }
+      case "dialog": {
+        const { request, phase } = JSON.parse(payload);
+        if (phase === "raised") this.dialogs.set(request.id, request);
+        else this.dialogs.delete(request.id);
+        break;
+      }
       case "launched":
         this.id = JSON.parse(payload).elwoodSessionId;
         return;
@@ -230,16 +248,18 @@ class Connection {
   }
 
   /**
-   * @param {number} id
-   * @param {{ hook_event_name: string }} event
+   * Gives the core what a hook's handlers, or the decider, came up with.
+   * @param {"hookResult" | "verdict"} command
+   * @param {number | string} id
+   * @param {() => unknown} decide
    */
-  async #handle(id, event) {
+  async #answer(command, id, decide) {
     try {
-      const decision = await this.listeners.decide(event);
-      // `null` is not "no decision", and the core refuses it as it does any other value that is no object.
-      await this.call("hookResult", { id, result: { Ok: decision === null ? false : (decision ?? null) } });
+      const decision = await decide();
+      // `null` is not "no decision", and the core refuses it as it does any other value of the wrong type.
+      await this.call(command, { id, result: { Ok: decision === null ? false : (decision ?? null) } });
     } catch (error) {
-      this.tell("hookResult", { id, result: { Err: describe(error) } });
+      this.tell(command, { id, result: { Err: describe(error) } });
     }
   }
 }

@@ -113,6 +113,14 @@ class Controls {
     await this.#connect().call("setModel", { ...optionsOf(options), id: textOf("id", id) });
   }
 
+  /**
+   * @param {string} id
+   * @param {import("../index.js").DialogAnswer} answer
+   */
+  async answerDialog(id, answer) {
+    await this.#connect().call("answerDialog", { id: textOf("id", id), answer: answer ?? null });
+  }
+
   /** @param {import("../index.js").ElwoodLoopRequest} request */
   async createLoop(request) {
     try {

@@ -7,9 +7,19 @@ const { hookNames } = require("./hook-names.js");
 /** @typedef {(payload: any) => unknown} Listener */
 /** @typedef {{ listener: Listener, once?: boolean, passive?: boolean, active: boolean, seen: number }} Entry */
 
-const EVENTS = ["terminal:data", "terminal:exit", "status", "activity", "warning", "loop", "hookError", "hook"];
+const EVENTS = [
+  "terminal:data",
+  "terminal:exit",
+  "status",
+  "activity",
+  "warning",
+  "loop",
+  "dialog",
+  "hookError",
+  "hook",
+];
 /** With a listener for one of these, somebody could notice a dialog. */
-const ATTENDING = ["status", "activity", "terminal:data"];
+const ATTENDING = ["dialog", "status", "activity", "terminal:data"];
 
 class Listeners {
   /** @type {Map<string, Entry[]>} Lists are replaced, never changed, so they can be walked while listeners come and go. */

@@ -33,6 +33,10 @@ class RawSession extends Controls {
     return this.#connection.status;
   }
 
+  listDialogs() {
+    return [...this.#connection.dialogs.values()];
+  }
+
   statusDecisions() {
     return [...this.#connection.decisions];
   }

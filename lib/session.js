@@ -64,6 +64,10 @@ class ElwoodSession extends Controls {
     return this.#session?.resumed ?? false;
   }
 
+  listDialogs() {
+    return [...(this.#launch?.connection.dialogs.values() ?? [])];
+  }
+
   async start() {
     return this.#launched().session;
   }

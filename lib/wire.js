@@ -75,6 +75,21 @@ function bytesOf(name, data) {
   throw invalid(name, "expected a string or a Uint8Array");
 }
 
+/**
+ * A function stays in JavaScript, and a RegExp becomes a pattern with its flags inline.
+ * @param {any} decider
+ */
+function encodeDecider(decider) {
+  if (typeof decider === "function") return { type: "function" };
+  if (decider?.type === "function") throw invalid("decider", "pass the function itself");
+  if (!Array.isArray(decider?.denyPatterns)) return decider;
+  /** @param {unknown} pattern */
+  const encode = (pattern) =>
+    pattern instanceof RegExp ? pattern.flags.replace(/[^ims]/g, "").replace(/.+/, "(?$&)") + pattern.source : pattern;
+  return { ...decider, denyPatterns: decider.denyPatterns.map(encode) };
+}
+
+exports.encodeDecider = encodeDecider;
 exports.bytesOf = bytesOf;
 exports.encodeImages = encodeImages;
 exports.optionsOf = optionsOf;

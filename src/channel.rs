@@ -1,6 +1,6 @@
 //! Carries a session's events to its JavaScript callback.
 
-use elwood_core::{Event, Hook, HookId, Host};
+use elwood_core::{Dialog, Event, Hook, HookId, Host};
 use napi::Status;
 use napi::bindgen_prelude::FnArgs;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
@@ -38,8 +38,13 @@ impl Host for Channel {
             Event::HookError(_) => "hookError",
             Event::Transcript { .. } => "codex:transcript",
             Event::Loop(_) => "loop",
+            Event::Dialog { .. } => "dialog",
         };
         self.send(name, json(&event), 0.0);
+    }
+
+    fn call_decider(&mut self, dialog: Dialog) {
+        self.send("decide", json(&dialog), 0.0);
     }
 
     fn call_handler(&mut self, id: HookId, hook: Hook) {

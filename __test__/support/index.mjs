@@ -74,7 +74,7 @@ export function scratch(t) {
 /** Writes a shell script that stands in for an agent, for what no real CLI can be made to do. */
 export function fakeProgram(t, body, version = "2.1.358") {
   const path = join(scratch(t), "agent");
-  writeFileSync(path, `#!/bin/sh\n[ "$1" = --version ] && echo "${version}" && exit\n${body}\n`);
+  writeFileSync(path, `#!/bin/sh\nif [ "$1" = --version ]; then echo "${version}"; exit; fi\n${body}\n`);
   chmodSync(path, 0o755);
   return path;
 }

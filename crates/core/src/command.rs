@@ -49,6 +49,16 @@ pub enum Command {
     },
     /// The answer to [`crate::Progress::LoginCodeWanted`]: a code, or why there is none.
     LoginCode(Result<String, String>),
+    /// `answer` is a choice id or an [`crate::Answer`]. It settles once the dialog has gone.
+    AnswerDialog {
+        id: String,
+        answer: Value,
+    },
+    /// The answer to [`crate::Host::call_decider`]: as for `AnswerDialog`, `null` to leave it to a person, or an error.
+    Verdict {
+        id: String,
+        result: Result<Value, String>,
+    },
     CreateLoop(LoopRequest),
     ListLoops {},
     CancelLoop {
@@ -77,6 +87,7 @@ pub struct TurnRequest {
     pub images: Vec<Image>,
     pub timeout_ms: Option<NonZeroU32>,
     pub catch_up_ms: Option<NonZeroU32>,
+    pub max_interactions: Option<u32>,
     /// Also reports text as it is written, where the CLI can.
     pub partial: bool,
     /// The caller wants no events and no usage, so the turn need not wait for a late transcript.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentKind, CallId, Code, Error, Size};
+use crate::{AgentKind, CallId, Code, Dialog, Error, Size};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
@@ -34,6 +34,13 @@ pub enum Event {
         summary: Summary,
     },
     Loop(LoopEvent),
+    Dialog {
+        request: Box<Dialog>,
+        /// `raised` or `closed`.
+        phase: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<&'static str>,
+    },
     Progress {
         call: CallId,
         progress: Progress,

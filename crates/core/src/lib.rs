@@ -5,6 +5,8 @@
 
 mod agents;
 mod command;
+mod deciders;
+mod dialog;
 mod error;
 mod event;
 mod hooks;
@@ -21,6 +23,8 @@ mod transcript;
 
 pub use agents::AgentKind;
 pub use command::*;
+pub use deciders::Decider;
+pub use dialog::{Answer, Choice, Dialog, DialogKind, Question, QuestionAnswer, Tool};
 pub use error::{Code, Error, Result};
 pub use event::*;
 pub use hooks::Hook;

@@ -26,6 +26,14 @@ pub const UNKNOWN_SCREEN: Duration = ms(2_000);
 pub const MENU_STEADY: Duration = ms(120);
 /// Claude Code drops keys for up to 200 ms after it draws a dialog, and can move the selection back.
 pub const DIALOG_DEAF: Duration = ms(300);
+/// A tool's dialog and its hook are out of step: the hook is late, or has answered and the dialog is yet to go.
+pub const DIALOG_HOOK: Duration = ms(2_000);
+/// A dialog goes once it has been answered with keys.
+pub const DIALOG_ANSWER: Duration = ms(20_000);
+/// A question is answered before a key has to stop its countdown.
+pub const COUNTDOWN: Duration = ms(3_000);
+/// The frame that a status report announced is drawn.
+pub const REPORTED_FRAME: Duration = ms(100);
 /// A key shows its effect on a menu. After that it is pressed again.
 pub const KEY_EFFECT: Duration = ms(1_000);
 /// A person's key shows in the composer.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentKind, Code, Error, Result, Size, limits};
+use crate::{AgentKind, Code, Decider, Error, Result, Size, limits};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -23,7 +23,10 @@ pub struct Options {
     pub autoupdate: bool,
     pub strict_version_check: bool,
     pub hook_timeout_ms: Option<u32>,
-    pub hook_failure: HookFailure,
+    pub hook_failure: Option<HookFailure>,
+    pub decider: Option<Decider>,
+    /// The most dialogs for tools in one turn.
+    pub max_interactions: Option<u32>,
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
     pub persona: Option<String>,
@@ -55,10 +58,9 @@ pub enum Resume {
     IfPossible,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum HookFailure {
-    #[default]
     Open,
     Closed,
 }
@@ -102,6 +104,15 @@ impl Options {
         self.approval_policy = self.approval_policy.take().or(stored.approval_policy);
     }
 
+    pub(crate) fn deny_patterns(&self) -> &[String] {
+        self.decider.as_ref().map_or(&[], Decider::deny_patterns)
+    }
+
+    /// A tool that could not be checked against the patterns must not run, unless the caller says otherwise.
+    pub(crate) fn fails_closed(&self) -> bool {
+        self.hook_failure.map_or(!self.deny_patterns().is_empty(), |failure| failure == HookFailure::Closed)
+    }
+
     pub(crate) fn hook_timeout(&self) -> Duration {
         let asked = self.hook_timeout_ms.map_or(limits::HOOK_HANDLER, |ms| Duration::from_millis(ms.into()));
         asked.min(self.agent.agent().traits().longest_hook)
@@ -138,6 +149,7 @@ impl Options {
         if let Some(persona) = &self.persona {
             crate::machine::clean_prompt("persona", persona)?;
         }
+        crate::deciders::Patterns::new(self.deny_patterns())?;
         self.validate_words()?;
         self.agent.agent().validate(self)
     }

@@ -20,6 +20,8 @@ pub enum Fact {
         text: String,
         last: bool,
     },
+    /// A plan that the agent proposes. It is text as well.
+    Plan(String),
     Thinking(String),
     ToolCall {
         id: String,

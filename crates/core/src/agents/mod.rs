@@ -2,23 +2,26 @@
 
 mod claude;
 mod codex;
+mod dialogs;
 mod fact;
 mod view;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use dialogs::*;
 pub(crate) use fact::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 pub(crate) use view::*;
 
+use crate::dialog::{Picked, Resolution};
 use crate::options::Posture;
 use crate::process::environment::Environment;
 use crate::process::executable::Version;
 use crate::process::home::Home;
 use crate::screen::{Grid, Report};
-use crate::{Hook, HookFailure, LoginMethod, ModelOption, Options, Result, Warning};
+use crate::{Dialog, Hook, LoginMethod, ModelOption, Options, Result, Warning};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,6 +77,11 @@ pub(crate) struct Traits {
     pub startup_cols: u16,
     /// How long a new menu ignores keys.
     pub deaf: Duration,
+    /// Whether an idle report comes after the frame in which a menu would open.
+    pub reports_after_frame: bool,
+    /// Whether a tool's dialog is drawn while its `PermissionRequest` hook waits.
+    pub draws_while_held: bool,
+    pub permission_label: &'static str,
     pub sign_in: &'static str,
 }
 
@@ -109,7 +117,7 @@ impl Setup<'_> {
 
     /// The helper's arguments for one hook.
     fn bridge_args(&self, hook: &str) -> [String; 4] {
-        let failure = if self.options.hook_failure == HookFailure::Closed { "closed" } else { "open" };
+        let failure = if self.options.fails_closed() { "closed" } else { "open" };
         ["hook", &self.home.path().to_string_lossy(), hook, failure].map(str::to_owned)
     }
 }
@@ -135,6 +143,9 @@ pub(crate) trait Agent: Sync {
     fn validate(&self, options: &Options) -> Result<()>;
     /// The posture under which the agent never asks.
     fn unattended(&self) -> Posture;
+    /// The posture under which it asks, so that a decider has something to decide.
+    fn asking(&self) -> Posture;
+    fn never_asks(&self, options: &Options) -> bool;
     /// Returns the arguments, and may write to the private home.
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>>;
 
@@ -151,6 +162,20 @@ pub(crate) trait Agent: Sync {
     /// Whether the agent has a tool that reads a file.
     fn reads_files(&self, options: &Options) -> bool;
     fn image_paste(&self, path: &Path) -> String;
+
+    /// The dialog that a hook leads to if it gets no decision.
+    fn dialog_from(&self, hook: &Hook) -> Option<Dialog>;
+    /// The result of a `PermissionRequest` handler that gives this answer, which is not a denial.
+    fn allowance(&self, _dialog: &Dialog, _resolution: &Resolution) -> Value {
+        serde_json::json!({ "behavior": "allow" })
+    }
+    /// For a dialog that is answered with keys: how much of its subject `menu` shows, or `None` for another menu.
+    fn likeness(&self, _menu: &Menu, _dialog: &Dialog) -> Option<usize> {
+        None
+    }
+    fn question_keys(&self, _menu: &Menu, _dialog: &Dialog, _picked: &[Picked], _typing: &mut Typing) -> Option<Keys> {
+        None
+    }
 
     fn model_option(&self, row: &str) -> ModelOption;
     /// `None` where this version can only switch by saving the choice.

@@ -37,7 +37,10 @@ pub struct Menu {
     pub heading: String,
     /// Without their numbers.
     pub rows: Vec<String>,
+    /// Among `rows`.
     pub selected: usize,
+    /// How many rows have scrolled out above.
+    pub first: usize,
     pub footer: String,
     /// The whole dialog, line by line.
     pub text: String,
@@ -45,18 +48,37 @@ pub struct Menu {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum MenuKind {
-    /// A start-up question that Elwood may answer, with the row that starts with one of `answers`.
-    Startup {
+    /// `allow` is how the row that accepts starts, and `refuse` is the key that does not.
+    Trust {
         label: &'static str,
-        answers: &'static [&'static str],
-        needs_autotrust: bool,
+        allow: Rows,
+        refuse: &'static str,
+    },
+    /// A start-up question that Elwood always declines, with no event.
+    Nuisance {
+        label: &'static str,
+        decline: Rows,
+    },
+    /// An update or a newer model, declined unless somebody answers first.
+    Offer {
+        label: &'static str,
+        decline: Rows,
     },
     SignIn,
-    Permission(&'static str),
+    Permission {
+        allow: Rows,
+    },
+    Plan {
+        allow: Rows,
+    },
+    Question,
     ModelPicker,
     ModelSwitch,
     Unknown,
 }
+
+/// The ways in which a row can start.
+pub type Rows = &'static [&'static str];
 
 /// Where text starts in the composer, after the marker and a space.
 const TEXT_COL: u16 = 2;
@@ -98,7 +120,8 @@ impl Menu {
         };
         let first = (top..row).rev().take_while(in_list).last().unwrap_or(row);
         let last = (row + 1..lines.len()).take_while(in_list).last().unwrap_or(row);
-        let numbered = without_number(&from_label(row)).is_some();
+        let number = from_label(row).split_once(". ").and_then(|(number, _)| number.parse::<u8>().ok());
+        let numbered = number.is_some();
         let (mut rows, mut selected, mut heading_end) = (Vec::<String>::new(), 0, row);
         for at in first..=last {
             let line = from_label(at);
@@ -118,12 +141,36 @@ impl Menu {
         let flow =
             |lines: &[String]| lines.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ");
         let (heading, footer) = (flow(&lines[top..heading_end]), flow(&lines[last + 1..]));
-        (numbered || rows.len() > 1).then(|| Self { heading, rows, selected, footer, text: readable(&lines[top..]) })
+        let first = usize::from(number.unwrap_or(0)).saturating_sub(selected + 1);
+        (numbered || rows.len() > 1).then(|| Self {
+            heading,
+            rows,
+            selected,
+            first,
+            footer,
+            text: readable(&lines[top..]),
+        })
     }
 
-    /// The first row that starts with one of `beginnings`.
+    /// The first row that starts with one of `beginnings`, counted from the top of the whole list.
     pub fn find(&self, beginnings: &[&str]) -> Option<usize> {
-        self.rows.iter().position(|row| beginnings.iter().any(|beginning| row.starts_with(beginning)))
+        self.position(|row| beginnings.iter().any(|beginning| row.starts_with(beginning)))
+    }
+
+    /// As `find`, but not a row that goes on to grant more, as in "Yes, and don't ask again".
+    pub fn find_alone(&self, beginnings: &[&str]) -> Option<usize> {
+        self.position(|row| {
+            beginnings.iter().any(|beginning| row.strip_prefix(beginning).is_some_and(|rest| !rest.starts_with(',')))
+        })
+    }
+
+    fn position(&self, matches: impl Fn(&str) -> bool) -> Option<usize> {
+        self.rows.iter().position(|row| matches(row)).map(|index| self.first + index)
+    }
+
+    /// The heading without white space, which a resize changes.
+    pub fn identity(&self) -> impl Iterator<Item = char> {
+        self.heading.chars().filter(|c| c.is_alphanumeric())
     }
 }
 

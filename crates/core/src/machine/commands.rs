@@ -5,7 +5,7 @@ use super::queue::{Caller, Goal, Operation, When};
 use super::turn::Owner;
 use super::{Effect, Machine, clean_prompt, compact, login, models};
 use crate::command::duration;
-use crate::{CallId, Command, Error, Message, Reply, Result, Status, limits};
+use crate::{Answer, CallId, Command, Error, Message, Reply, Result, Status, limits};
 
 impl Machine {
     pub fn handle_command(&mut self, call: CallId, command: Command) {
@@ -34,6 +34,13 @@ impl Machine {
                 self.give_login_code(code);
                 return done;
             }
+            Command::Verdict { id, result } => {
+                let answer =
+                    |value: serde_json::Value| (!value.is_null()).then(|| Answer::from_json(value)).transpose();
+                self.handle_verdict(&id, result.and_then(|value| answer(value).map_err(|error| error.message)));
+                return done;
+            }
+            Command::AnswerDialog { id, answer } => self.answer_dialog(call, &id, answer)?,
             Command::Settle {} => return done,
             Command::ListLoops {} if self.status != Status::TornDown => {
                 return Ok(Some(Reply::Loops(self.list_loops())));

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::queue::{Goal, Operation, Task};
+use super::queue::{Caller, Goal, Operation, Task};
 use super::routine::Routine;
 use super::text::{Fingerprint, spill_notice};
 use super::turn::Owner;
@@ -32,6 +32,10 @@ pub struct Delivery {
     /// For the editor stand-in, for as long as it may ask.
     edit: Option<String>,
     saw_draft: bool,
+    /// The last step found a dialog or a stale screen, during which no bound runs.
+    excused: bool,
+    /// A paste that has not shown yet, and whether a dialog has come since and may have swallowed it.
+    unseen: Option<(String, bool)>,
 }
 
 enum Step {
@@ -47,7 +51,7 @@ enum Wait {
     Editor { asked: Time },
     Draft,
     Chip { before: (usize, String) },
-    Receipt { pressed: Time, presses: u32 },
+    Receipt { first: Time, pressed: Time, presses: u32 },
 }
 
 impl Delivery {
@@ -64,6 +68,10 @@ impl Delivery {
         self.edit.is_some() && matches!(self.waiting, Wait::Editor { .. } | Wait::Draft)
     }
 
+    pub fn owns_screen(&self) -> bool {
+        self.is_in_editor() || (self.is_entered() && self.task.owns_screen())
+    }
+
     pub fn leads_to_routine(&self) -> bool {
         !self.task.is_prompt()
     }
@@ -78,6 +86,7 @@ fn chips(text: &str) -> (usize, String) {
 impl Machine {
     pub(super) fn deliver(&mut self, operation: Operation) {
         let Operation { task, mut text, images, .. } = operation;
+        self.loops.firing = matches!(task.caller, Caller::Loop(_));
         let mut spill = None;
         if !self.agent.takes_whole(&text) {
             let head = text.chars().take(SPILL_HEAD_CHARS).collect();
@@ -94,6 +103,8 @@ impl Machine {
             mid_turn: self.turns.any_open(),
             edit: None,
             saw_draft: false,
+            excused: false,
+            unseen: None,
         });
         if images.is_empty() && spill.is_none() {
             self.handle_staged(Ok((Vec::new(), None)));
@@ -158,8 +169,27 @@ impl Machine {
     fn step(&mut self, delivery: &mut Delivery) -> Result<bool> {
         let (now, draft) = (self.clock.now(), self.screen.has_draft());
         delivery.saw_draft |= draft == Some(true);
-        if self.screen.blocked.is_some() || !self.screen.fresh {
+        let excused = !self.dialogs.open.is_empty() || !self.screen.fresh;
+        if excused | std::mem::replace(&mut delivery.excused, excused) {
             delivery.since = now;
+        }
+        delivery.unseen.take_if(|_| draft == Some(true));
+        if let Some((_, swallowed)) = &mut delivery.unseen {
+            *swallowed |= self.screen.menu().is_some();
+        }
+        // With no Enter pressed and nothing in the composer, nothing can go twice.
+        let lost = |(_, swallowed): &mut (String, bool)| {
+            *swallowed && draft == Some(false) && self.clock.passed(self.screen.since, limits::KEY_EFFECT)
+        };
+        if let Some((text, _)) = delivery.unseen.take_if(lost) {
+            delivery.steps.push_front(Step::Text(Entry::Paste(text)));
+            delivery.waiting = Wait::Nothing;
+        }
+        if let Goal::Turn(owner) = &delivery.task.goal
+            && let Wait::Receipt { first, .. } = delivery.waiting
+            && let Some(error) = owner.lateness(first, &self.clock)
+        {
+            return Err(error);
         }
         match &mut delivery.waiting {
             Wait::Draft if draft == Some(true) => delivery.waiting = Wait::Nothing,
@@ -183,7 +213,7 @@ impl Machine {
             }
             // Some versions give no receipt for queued input until the tool that is being held has run.
             Wait::Receipt { .. } if delivery.mid_turn && draft == Some(false) => return Ok(true),
-            Wait::Receipt { pressed, presses }
+            Wait::Receipt { pressed, presses, .. }
                 if draft == Some(true)
                     && self.screen.composer_ours
                     && self.may_type()
@@ -220,13 +250,13 @@ impl Machine {
 
     fn type_next(&mut self, delivery: &mut Delivery) {
         let now = self.clock.now();
-        let entered = Wait::Receipt { pressed: now, presses: 0 };
+        let entered = Wait::Receipt { first: now, pressed: now, presses: 0 };
         // With the CLI's word that nothing is at work, no dialog can open between the text and its Enter, and a frame is saved.
         let at_once = delivery.task.is_prompt() && !delivery.mid_turn && !delivery.saw_draft && self.is_at_rest();
         (delivery.since, self.screen.composer_ours) = (now, true);
         let (keys, waiting) = match delivery.steps.pop_front() {
             Some(Step::Text(Entry::Paste(text))) if at_once => (paste(&text) + ENTER, entered),
-            Some(Step::Text(Entry::Paste(text))) => (paste(&text), Wait::Draft),
+            Some(Step::Text(Entry::Paste(text))) => (paste(&delivery.unseen.insert((text, false)).0), Wait::Draft),
             Some(Step::Text(Entry::Edit(text))) => {
                 delivery.edit = Some(text);
                 (OPEN_EDITOR.into(), Wait::Editor { asked: now })
@@ -248,7 +278,14 @@ impl Machine {
     }
 
     fn is_at_rest(&self) -> bool {
-        !self.turns.any_open() && self.screen.has_reports && self.screen.is_idle() && !self.hooks.has_subagent_tools()
+        let drawn = self.traits.reports_after_frame
+            || self.screen.drawn_since_report
+            || self.clock.now() >= self.screen.report_since + limits::REPORTED_FRAME;
+        drawn
+            && !self.turns.any_open()
+            && self.screen.has_reports
+            && self.screen.is_idle()
+            && !self.hooks.has_subagent_tools()
     }
 
     fn accept_without_receipt(&mut self) {

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::records::Conversation;
+use super::text::Fingerprint;
 use super::{Clock, Effect, Machine, Time};
+use crate::agents::tool_subject;
 use crate::json::Fields;
-use crate::{Event, Hook, HookError, HookFailure, HookId, limits};
+use crate::{Event, Hook, HookError, HookId, limits};
 
 #[derive(Default)]
 pub struct Hooks {
@@ -22,6 +24,15 @@ struct Held {
     since: Time,
     /// `None` while a handler decides.
     decision: Option<Decision>,
+    dialog: Asking,
+}
+
+#[derive(PartialEq)]
+enum Asking {
+    NotYet,
+    /// The hook waits for its dialog's answer.
+    Open,
+    Over,
 }
 
 #[derive(Default)]
@@ -34,11 +45,35 @@ struct Decision {
 /// A call that was let through and has not finished. It can raise a dialog at any moment.
 struct Tool {
     id: String,
+    name: Option<String>,
+    /// A digest of what it acts on.
+    subject: Fingerprint,
     subagent: Option<String>,
     since: Time,
 }
 
+fn subject_of(hook: &Hook) -> Fingerprint {
+    Fingerprint::of(&tool_subject(&hook.payload["tool_input"]))
+}
+
 impl Hooks {
+    pub fn is_running(&self, id: &str) -> bool {
+        self.tools.iter().any(|tool| tool.id == id)
+    }
+
+    /// `PermissionRequest` does not name its call, so it is known only where just one fits.
+    pub fn tool_id_of(&self, hook: &Hook) -> Option<String> {
+        let named =
+            || self.tools.iter().filter(|tool| tool.name == hook.tool && tool.subagent.as_deref() == hook.subagent());
+        let (subject, alone) = (subject_of(hook), named().count() == 1);
+        let fitting: Vec<&Tool> = named().filter(|tool| alone || tool.subject == subject).collect();
+        hook.payload.owned("tool_use_id").or_else(|| (fitting.len() == 1).then(|| fitting[0].id.clone()))
+    }
+
+    pub fn is_deciding_permission(&self) -> bool {
+        self.held.iter().any(|held| held.hook.is("PermissionRequest") && held.decision.is_none())
+    }
+
     pub fn is_holding(&self) -> bool {
         !self.held.is_empty()
     }
@@ -77,7 +112,7 @@ impl Machine {
                 let name = self.kind.hook_names().find(|&name| name == topic).unwrap_or("Unknown").into();
                 let hook = Hook { name, tool: None, payload: json!({}).into() };
                 let decision = Some(self.fail_hook(&hook, "invalid_input", message));
-                return self.hooks.held.push(Held { id, hook, since, decision });
+                return self.hooks.held.push(Held { id, hook, since, decision, dialog: Asking::NotYet });
             }
         };
         self.report_hook(&hook);
@@ -92,13 +127,17 @@ impl Machine {
             }
             self.reader.hook(&hook).into_iter().for_each(|fact| self.handle_fact(fact, &hook.payload));
         }
-        let decision = if self.listeners.hooks.contains(&hook.name) {
+        let decision = if let Some(reason) =
+            hook.is("PreToolUse").then(|| self.forbids(&hook, &hook.payload["tool_input"])).flatten()
+        {
+            Some(self.denial(&hook, &reason))
+        } else if self.listeners.hooks.contains(&hook.name) {
             self.effects.push_back(Effect::CallHandler(id, hook.clone()));
             None
         } else {
             Some(self.decide(&hook, Value::Null))
         };
-        self.hooks.held.push(Held { id, hook, since, decision });
+        self.hooks.held.push(Held { id, hook, since, decision, dialog: Asking::NotYet });
     }
 
     fn report_hook(&mut self, hook: &Hook) {
@@ -138,6 +177,9 @@ impl Machine {
             self.report_result(hook, "no decision", result, false);
             return Decision::default();
         }
+        if let Some(reason) = hook.guards_tool().then(|| self.forbids(hook, &result["updatedInput"])).flatten() {
+            return self.denial(hook, &reason);
+        }
         let reply = match self.agent.reply(hook, result.clone()) {
             Ok(reply) => reply.flat(),
             Err(message) => return self.fail_hook(hook, "invalid_response", message),
@@ -164,7 +206,7 @@ impl Machine {
         let fields = json!({ "text": message, "hookEventName": hook.name });
         self.emit(Event::HookError(HookError { hook_event_name: hook.name.clone(), category, message, timeout_ms }));
         self.activity(("hook", "hook_error"), format!("{}:{category}", hook.name), fields, None);
-        let closed = self.options.hook_failure == HookFailure::Closed && hook.guards_tool();
+        let closed = self.options.fails_closed() && hook.guards_tool();
         self.report_result(hook, "error", Value::Null, !closed);
         if closed {
             self.denial(hook, "The tool was denied because its policy check failed.")
@@ -189,16 +231,46 @@ impl Machine {
         for index in 0..self.hooks.held.len() {
             let hook = &self.hooks.held[index].hook;
             let ended = if hook.subagent().is_some() { !completed } else { self.turn_id(hook) == turn };
-            if ended && hook.guards_tool() {
+            if ended && hook.guards_tool() && self.hooks.held[index].dialog != Asking::Open {
                 self.hooks.held[index].decision =
                     Some(self.denial(hook, "The turn ended before the tool was allowed."));
             }
         }
     }
 
+    /// Gives a hook that waits for its dialog the answer, as a handler's result.
+    pub(super) fn answer_held(&mut self, id: HookId, hook: &Hook, result: Value) {
+        let reply = self
+            .agent
+            .reply(hook, result)
+            .map_or_else(|problem| self.denial(hook, &problem).reply, |reply| reply.flat());
+        self.release_unanswered(id);
+        if let Some(held) = self.hooks.held.iter_mut().find(|held| held.id == id) {
+            held.decision = Some(decision);
+        }
+    }
+
+    pub(super) fn release_unanswered(&mut self, id: HookId) {
+        self.hooks.held.iter_mut().filter(|held| held.id == id).for_each(|held| held.dialog = Asking::Over);
+    }
+
+    /// A permission that no handler decided becomes a dialog.
+    fn ask_permission(&mut self, index: usize) {
+        let held = &mut self.hooks.held[index];
+        let Some(decision) =
+            held.decision.as_ref().filter(|_| held.dialog == Asking::NotYet && held.hook.is("PermissionRequest"))
+        else {
+            return;
+        };
+        let (id, hook, decided) = (held.id, held.hook.clone(), !decision.reply.is_empty());
+        self.dialogs.lingering = decided.then(|| self.clock.now()).or(self.dialogs.lingering);
+        let waits = !decided && self.life.is_live() && self.open_from_hook(id, &hook);
+        self.hooks.held[index].dialog = if waits { Asking::Open } else { Asking::Over };
+    }
+
     pub(super) fn release_hooks(&mut self) {
         // While Elwood types, the next tool waits, and with it any dialog.
-        let typing = self.delivery.is_some() && self.screen.blocked.is_none() && self.life.is_live();
+        let typing = self.delivery.is_some() && !self.is_blocked() && self.life.is_live();
         let mut index = 0;
         while let Some(held) = self.hooks.held.get(index) {
             let limit = self.options.hook_timeout();
@@ -207,10 +279,14 @@ impl Machine {
                     (held.hook.clone(), format!("The handler did not answer within {} ms.", limit.as_millis()));
                 self.hooks.held[index].decision = Some(self.fail_hook(&hook, "timeout", message));
             }
+            self.ask_permission(index);
             let held = &self.hooks.held[index];
             let paces_tools =
                 held.hook.is("PreToolUse") || held.hook.is("PostToolUse") || held.hook.is("PostToolUseFailure");
-            if held.decision.is_none() || (typing && paces_tools && !self.hooks.tool_may_ask(&self.clock)) {
+            if held.decision.is_none()
+                || held.dialog == Asking::Open
+                || (typing && paces_tools && !self.hooks.tool_may_ask(&self.clock))
+            {
                 index += 1;
                 continue;
             }
@@ -221,8 +297,15 @@ impl Machine {
                 self.note_release(&hook, refusal.as_deref());
             }
             if hook.is("PreToolUse") && refusal.is_none() && (subagent.is_some() || self.turns.any_open()) {
-                let id = hook.payload.owned("tool_use_id").unwrap_or_default();
-                self.hooks.tools.push(Tool { id, subagent, since: self.clock.now() });
+                let call = hook.payload.owned("tool_use_id").unwrap_or_default();
+                self.hooks.tools.push(Tool {
+                    id: call,
+                    name: hook.tool.clone(),
+                    subject: subject_of(&hook),
+                    subagent,
+                    since: self.clock.now(),
+                });
+                self.open_from_hook(id, &hook);
             }
             self.effects.push_back(Effect::Answer(id, reply));
         }

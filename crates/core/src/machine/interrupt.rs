@@ -11,6 +11,7 @@ pub struct Interrupt {
     since: Time,
     limit: Duration,
     pressed: Option<Time>,
+    arriving: bool,
     /// How many turns will have finished once the interrupted one has.
     until: Option<u64>,
 }
@@ -23,7 +24,7 @@ impl Machine {
     pub(super) fn begin_interrupt(&mut self, call: Option<CallId>, limit: Option<Duration>) {
         let (since, limit) = (self.clock.now(), limit.unwrap_or(limits::INTERRUPT));
         self.interrupt
-            .get_or_insert(Interrupt { calls: Vec::new(), since, limit, pressed: None, until: None })
+            .get_or_insert(Interrupt { calls: Vec::new(), since, limit, pressed: None, arriving: false, until: None })
             .calls
             .extend(call);
     }
@@ -44,21 +45,31 @@ impl Machine {
             None => self.turns.owner(call),
         };
         if let Some(owner) = owner {
-            owner.aborted = true;
+            owner.stopped = Some(aborted());
             self.begin_interrupt(None, None);
         }
+    }
+
+    /// Interrupts the running turn, whose caller gets `error`.
+    pub(super) fn stop_turn(&mut self, error: Error) {
+        if let Some(owner) = self.turns.open.back_mut().and_then(|turn| turn.owner.as_mut()) {
+            owner.stopped = Some(error);
+        }
+        self.begin_interrupt(None, None);
     }
 
     pub(super) fn advance_interrupt(&mut self) {
         let Some(mut interrupt) = self.interrupt.take() else { return };
         // A prompt on its way in is stopped once it has arrived.
         let arriving = self.delivery.as_ref().is_some_and(|delivery| delivery.task.is_prompt());
+        if arriving | std::mem::replace(&mut interrupt.arriving, arriving) && interrupt.calls.is_empty() {
+            interrupt.since = self.clock.now();
+        }
         if !arriving && !self.turns.open.is_empty() {
             interrupt.until.get_or_insert(self.turns.count + self.turns.open.len() as u64);
         }
         let in_turn = interrupt.until.map_or(self.turns.any_open(), |until| self.turns.count < until);
-        let otherwise_busy =
-            self.screen.blocked.is_some() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
+        let otherwise_busy = self.is_blocked() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
         if !self.life.was_ready || !(arriving || in_turn || otherwise_busy) {
             return self.settle_interrupt(interrupt, Ok(Reply::Done));
         }
@@ -66,7 +77,7 @@ impl Machine {
             let ms = interrupt.limit.as_millis();
             let error =
                 Code::InterruptFailed.error(format!("The turn did not stop within {ms} ms.")).with("timeoutMs", ms);
-            if self.turns.open.iter().any(|turn| turn.owner.as_ref().is_some_and(|owner| owner.aborted)) {
+            if self.turns.open.iter().any(|turn| turn.owner.as_ref().is_some_and(|owner| owner.stopped.is_some())) {
                 self.fail_turns(&error);
             }
             return self.settle_interrupt(interrupt, Err(error));
@@ -77,11 +88,13 @@ impl Machine {
         });
         if self.screen.menu().is_some() {
             self.turns.note_escape();
-            self.escape_screen();
+            if self.escape_screen() {
+                interrupt.pressed = Some(self.clock.now());
+            }
         } else if !arriving
             && running
             && self.clock.clear_of(interrupt.pressed, limits::ESCAPE_EFFECT)
-            && (interrupt.pressed.is_none() || !self.screen.is_idle() || self.screen.blocked.is_some())
+            && (interrupt.pressed.is_none() || !self.screen.is_idle() || self.is_blocked())
         {
             interrupt.pressed = Some(self.clock.now());
             self.turns.note_escape();

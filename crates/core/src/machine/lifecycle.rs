@@ -30,6 +30,8 @@ pub struct Life {
     asked: Option<Shutdown>,
     waiting: Vec<(CallId, Shutdown)>,
     removing: bool,
+    /// Why the loops that a kill should have cleared are still stored.
+    pub loops_kept: Option<Error>,
     ended: Option<Ended>,
 }
 
@@ -46,6 +48,7 @@ impl Life {
             asked: None,
             waiting: Vec::new(),
             removing: false,
+            loops_kept: None,
             ended: None,
         }
     }
@@ -113,9 +116,9 @@ impl Machine {
         let working =
             submitted || self.turns.any_open() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
         let (to, evidence, reason) = match self.status {
-            _ if self.screen.blocked.is_some() => {
-                (Status::Blocked, "blocking_prompt_shown", "a dialog waits for an answer")
-            }
+            _ if self.is_blocked() => (Status::Blocked, "blocking_prompt_shown", "a dialog waits for an answer"),
+            // One dialog can give way to another.
+            Status::Blocked if self.screen.composer().is_none() && !working && self.life.was_ready => return,
             Status::Blocked if working || !self.life.was_ready => {
                 (Status::Running, "blocking_prompt_cleared", "the dialog closed, and the agent goes on")
             }
@@ -128,7 +131,9 @@ impl Machine {
         if to != self.status {
             self.set_status(to, evidence, reason);
             self.turns.last_ending = self.turns.last_ending.or((to == Status::Ready).then_some("rendered_turn_ended"));
-            self.announce_block();
+            if let Some(label) = self.dialogs.blocking().map(|open| open.label.clone()) {
+                self.activity(("terminal", "attention"), label, json!({}), None);
+            }
         }
     }
 
@@ -161,6 +166,9 @@ impl Machine {
     }
 
     pub(super) fn advance_shutdown(&mut self) {
+        if self.is_clearing_loops() {
+            return;
+        }
         let failure = match (self.life.ended, self.life.killing, self.life.stopping) {
             (Some(Ended { survivors: 0, .. }), ..) => None,
             (Some(ended), ..) => Some(format!("{} of the agent's processes outlived SIGKILL.", ended.survivors)),
@@ -177,10 +185,12 @@ impl Machine {
             }
             return;
         }
-        for (call, _) in std::mem::take(&mut self.life.waiting) {
+        let loops_kept = self.life.loops_kept.take();
+        for (call, how) in std::mem::take(&mut self.life.waiting) {
+            let error = failure.clone().map(|message| Code::TerminationFailed.error(message));
             self.settle(
                 call,
-                failure.clone().map_or(Ok(Reply::Done), |message| Err(Code::TerminationFailed.error(message))),
+                error.or(loops_kept.clone().filter(|_| how == Shutdown::Kill)).map_or(Ok(Reply::Done), Err),
             );
         }
     }
@@ -210,6 +220,7 @@ impl Machine {
             _ => self.announce_start(),
         }
         self.life.ended = Some(ended);
+        self.close_dialogs(|_| true, "unavailable");
         if survivors > 0 {
             let fields = json!({ "processGroupId": group, "errorCode": Code::TerminationFailed });
             self.warn("lifecycle", "reap_failed", "Some of the agent's processes could not be ended.", fields);

@@ -53,7 +53,7 @@ struct Loop {
 pub struct Loops {
     all: Vec<Loop>,
     /// The agent is at work on a loop's prompt, which does not count as activity.
-    firing: bool,
+    pub firing: bool,
 }
 
 impl Loops {
@@ -181,6 +181,10 @@ impl Machine {
         self.remove_loops(self.loops.all.iter().map(|entry| entry.stored.id.clone()).collect(), Some(reason), None);
     }
 
+    pub(super) fn is_clearing_loops(&self) -> bool {
+        self.loops.all.iter().any(|entry| entry.leaving)
+    }
+
     fn remove_loops(&mut self, ids: Vec<String>, reason: Option<&'static str>, call: Option<CallId>) {
         if !ids.is_empty() {
             self.loops.all.iter_mut().for_each(|entry| entry.leaving |= ids.contains(&entry.stored.id));
@@ -210,6 +214,7 @@ impl Machine {
                 self.report_loop_failure(&loop_id, "persistence", error.code, &error.message);
                 if let Some(kept) = self.loops.find(&loop_id).filter(|_| reason.is_some()) {
                     kept.leaving = false;
+                    self.life.loops_kept = Some(error.clone()).filter(|_| reason == Some("kill"));
                     continue;
                 }
             }
@@ -271,7 +276,6 @@ impl Machine {
     pub(super) fn loop_operation(&mut self, index: usize) -> Option<Operation> {
         let stored = &self.loops.all.get(index)?.stored;
         let text = clean_prompt("message", &stored.request.message).ok()?;
-        self.loops.firing = true;
         Operation::prompt(Caller::Loop(stored.id.clone()), Goal::Message, When::InOrder, text, Vec::new()).ok()
     }
 

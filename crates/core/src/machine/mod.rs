@@ -5,10 +5,12 @@
 //! evidence; `advance` draws the conclusions, so the order in which evidence arrives matters as little as it can.
 
 mod activity;
+mod answers;
 mod clock;
 mod commands;
 mod compact;
 mod delivery;
+mod dialogs;
 mod hooks;
 mod interrupt;
 mod lifecycle;
@@ -50,6 +52,14 @@ pub enum Effect {
     /// Reply to a request on the hook socket.
     Answer(HookId, String),
     CallHandler(HookId, Hook),
+    /// Ask the decider, then call `handle_verdict`.
+    Decide {
+        dialog: Box<crate::Dialog>,
+        task: String,
+        limit: Duration,
+    },
+    /// The dialog with this id has closed.
+    StopDeciding(String),
     Follow {
         transcript: PathBuf,
         skip_existing: bool,
@@ -94,6 +104,7 @@ pub struct Machine {
     life: lifecycle::Life,
     screen: screens::Screens,
     hooks: hooks::Hooks,
+    dialogs: dialogs::Dialogs,
     turns: turns::Turns,
     queue: queue::Queue,
     /// The one operation that may type.
@@ -115,7 +126,9 @@ impl Machine {
         let Setup { mut options, version, started, loops, listeners, warnings } = setup;
         let (kind, agent) = (options.agent, options.agent.agent());
         let persona = options.persona.take().filter(|_| !started.resumed);
+        let dialogs = dialogs::Dialogs::new(options.deny_patterns());
         let mut machine = Self {
+            dialogs,
             kind,
             agent,
             traits: agent.traits(),
@@ -152,6 +165,7 @@ impl Machine {
             let before = self.effects.len();
             if self.life.is_live() {
                 self.watch_screen();
+                self.advance_answers();
                 self.finish_turns();
                 self.advance_delivery();
                 self.advance_routine();
@@ -203,8 +217,8 @@ const ENTER: &str = "\r";
 const UP: &str = "\x1b[A";
 const DOWN: &str = "\x1b[B";
 /// A bare ESC could be read as the start of whatever is written next.
-const ESCAPE: &str = "\x1b[27u";
+pub const ESCAPE: &str = "\x1b[27u";
 
-fn paste(text: &str) -> String {
+pub fn paste(text: &str) -> String {
     format!("\x1b[200~{text}\x1b[201~")
 }

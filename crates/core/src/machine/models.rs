@@ -53,7 +53,7 @@ impl Machine {
                 picker.stage = Stage::Typed(model.clone());
                 self.write(paste(&text));
             }
-            (Stage::Closing(..), _) => self.escape_screen(),
+            (Stage::Closing(..), _) => _ = self.escape_screen(),
             (Stage::Typed(model), _) if self.screen.has_draft() == Some(true) => {
                 picker.stage = Stage::Confirming(model.clone(), now);
                 self.write(ENTER);

@@ -12,9 +12,12 @@ use crate::{CallId, Code, Error, Image, Reply, Result, Status, limits};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Caller {
     Call(CallId),
-    Persona,
+    /// Elwood's own prompt, with the warning to give if it fails.
+    Elwood(&'static str),
     Loop(String),
 }
+
+const PERSONA: Caller = Caller::Elwood("persona_failed");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum When {
@@ -76,6 +79,10 @@ impl Task {
         matches!(self.goal, Goal::Turn(_))
     }
 
+    pub fn owns_screen(&self) -> bool {
+        matches!(self.goal, Goal::Models(_) | Goal::Login(_))
+    }
+
     pub fn is_prompt(&self) -> bool {
         matches!(self.goal, Goal::Message | Goal::Turn(_))
     }
@@ -102,29 +109,39 @@ impl Machine {
     }
 
     pub(super) fn enqueue_persona(&mut self, text: String) {
-        let persona = |text| Operation::prompt(Caller::Persona, Goal::Message, When::InOrder, text, Vec::new());
+        let persona = |text| Operation::prompt(PERSONA, Goal::Message, When::InOrder, text, Vec::new());
         if let Err(error) =
             clean_prompt("persona", &text).and_then(persona).and_then(|operation| self.enqueue(operation))
         {
-            self.answer(Caller::Persona, Err(error));
+            self.answer(PERSONA, Err(error));
         }
+    }
+
+    /// Sends a denial's text ahead of all else. Its answer goes on to whoever waited for the turn that was cut short.
+    pub(super) fn follow_up(&mut self, text: String, owner: Option<Owner>) {
+        let (caller, goal) = match owner {
+            Some(owner) => (Caller::Call(owner.call), Goal::Turn(Box::new(owner))),
+            None => (Caller::Elwood("denial_not_delivered"), Goal::Message),
+        };
+        let task = Task { caller, goal, limit: None };
+        self.queue.operations.push_front(Operation { task, when: When::Now, text, images: Vec::new(), image_bytes: 0 });
     }
 
     pub(super) fn answer(&mut self, caller: Caller, result: Result<Reply>) {
         match (caller, result) {
             (Caller::Call(call), result) => self.settle(call, result),
             (Caller::Loop(id), result) => self.loop_submitted(&id, result.map(drop)),
-            (Caller::Persona, Err(error)) if self.life.is_live() => {
-                self.warn("lifecycle", "persona_failed", error.message, json!({ "errorCode": error.code }));
+            (Caller::Elwood(code), Err(error)) if self.life.is_live() => {
+                self.warn("lifecycle", code, error.message, json!({ "errorCode": error.code }));
             }
-            (Caller::Persona, _) => {}
+            (Caller::Elwood(_), _) => {}
         }
     }
 
     /// Whether a key written now could reach nothing but the composer.
     pub(super) fn may_type(&self) -> bool {
         self.screen.composer().is_some()
-            && self.screen.blocked.is_none()
+            && self.dialogs.open.is_empty()
             && !(self.screen.reports_dialog() && self.turns.any_open())
             && !self.hooks.tool_may_ask(&self.clock)
     }
@@ -140,7 +157,7 @@ impl Machine {
         }
         let ready = self.status == Status::Ready;
         let operations = &self.queue.operations;
-        let persona = operations.front().is_some_and(|first| first.task.caller == Caller::Persona);
+        let persona = operations.front().is_some_and(|first| first.task.caller == PERSONA);
         // Input that meets the very end of a turn is neither part of it nor sure to start the next.
         let passes =
             |op: &Operation| (ready && op.when != When::InOrder) || (op.when == When::Now && self.turns.takes_input());
@@ -178,7 +195,7 @@ impl Machine {
     }
 
     pub(super) fn person_types(&mut self, keys: Vec<u8>) {
-        if self.delivery.as_ref().is_some_and(|delivery| !delivery.is_entered()) && self.screen.blocked.is_none() {
+        if self.delivery.as_ref().is_some_and(|delivery| !delivery.is_entered()) && !self.is_blocked() {
             return self.queue.held_keys.extend(keys);
         }
         if [ESCAPE.as_bytes(), b"\x1b", b"\x03"].contains(&&*keys) {
@@ -189,12 +206,13 @@ impl Machine {
             self.screen.person_typed = Some(self.clock.now());
             self.screen.composer_ours = false;
         }
+        self.screen.keyed |= self.screen.person_typed == Some(self.clock.now());
         self.write(keys);
     }
 
     /// Fails what has run out of time, and turns that are blocked with nobody to answer.
     pub(super) fn expire_operations(&mut self) {
-        let (is_blocked, attended) = (self.screen.blocked.is_some(), self.listeners.attended);
+        let (is_blocked, attended) = (self.is_blocked(), self.listeners.attended);
         let tasks =
             self.queue.operations.iter_mut().map(|op| &mut op.task).chain(self.delivery.as_mut().map(|d| &mut d.task));
         let waiting =

@@ -109,6 +109,10 @@ impl Machine {
 
     pub(super) fn handle_fact(&mut self, fact: Fact, raw: &Arc<Value>) {
         let now = self.clock.now();
+        if let Fact::Plan(text) = fact {
+            self.dialogs.plan = Some(text.clone());
+            return self.handle_fact(Fact::Text { text, last: true }, raw);
+        }
         self.report_fact(&fact, raw);
         match fact {
             Fact::Opened(id) => {
@@ -213,7 +217,7 @@ impl Machine {
             }
             Fact::ToolResult { id, output, is_error, denied } => {
                 let call = owner.calls.remove(&id);
-                if let Some((name, input)) = call.clone().filter(|_| denied) {
+                if let Some((name, input)) = call.clone().filter(|_| denied || turn.refused.contains(&id)) {
                     owner.denials.push(Denial { name, input, tool_call_id: id.clone(), reason: output.clone() });
                 }
                 TurnEvent::ToolResult { name: call.map(|(name, _)| name), output, tool_call_id: id, is_error }

@@ -16,10 +16,6 @@ impl Routine {
     pub fn new(task: Task, since: Time) -> Self {
         Self { task, since, closing: None }
     }
-
-    pub fn owns_screen(&self) -> bool {
-        matches!(self.task.goal, Goal::Models(_) | Goal::Login(_))
-    }
 }
 
 impl Machine {
@@ -55,9 +51,10 @@ impl Machine {
     /// Leaves the routine's screen by Escape, and only then gives the result.
     fn close_routine(&mut self) {
         let Some(routine) = self.routine.as_ref().filter(|routine| routine.closing.is_some()) else { return };
-        let open = routine.owns_screen() && self.life.is_live() && self.screen.composer().is_none();
+        let open = routine.task.owns_screen() && self.life.is_live() && self.screen.composer().is_none();
         if open && !self.clock.passed(routine.since, limits::ESCAPE_EFFECT * 2) {
-            return self.escape_screen();
+            self.escape_screen();
+            return;
         }
         if let Some(Routine { task, closing: Some(result), .. }) = self.routine.take() {
             self.answer(task.caller, result);

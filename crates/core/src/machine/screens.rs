@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Clock, DOWN, ENTER, ESCAPE, Effect, Machine, Time, UP};
 use crate::agents::{Composer, Content, Menu, MenuKind, View};
 use crate::screen::{Report, Sign};
-use crate::{Code, Error, HookFailure, Status, limits};
+use crate::{Code, Error, limits};
 
 pub struct Screens {
     pub view: View,
@@ -28,17 +28,19 @@ pub struct Screens {
     /// The last key that Elwood pressed on this menu.
     pressed: Option<Time>,
     answered: Option<&'static str>,
-    pub blocked: Option<Block>,
+    /// A key that could close a menu was sent since this one opened.
+    pub keyed: bool,
+    /// Whether a frame has come since the last report.
+    pub drawn_since_report: bool,
     /// Whatever the composer holds was put there by Elwood.
     pub composer_ours: bool,
     pub person_typed: Option<Time>,
 }
 
-pub struct Block {
-    id: String,
-    kind: &'static str,
-    text: String,
-    cure: String,
+/// A screen that asks for something.
+pub struct Shown {
+    pub text: String,
+    pub menu: Option<Menu>,
 }
 
 impl Screens {
@@ -56,7 +58,8 @@ impl Screens {
             unprompted: false,
             pressed: None,
             answered: None,
-            blocked: None,
+            keyed: false,
+            drawn_since_report: false,
             composer_ours: true,
             person_typed: None,
         }
@@ -118,18 +121,20 @@ impl Machine {
         let Some(view) = view else { return };
         let same = match (&screen.view, &view) {
             (View::Menu(old), View::Menu(new)) => {
-                if old.rows.get(old.selected) != new.rows.get(new.selected) {
+                if old.rows.get(old.selected) != new.rows.get(new.selected) || old.footer != new.footer {
                     (screen.moved, screen.pressed) = (now, None);
                 }
-                // Spinners and clocks above a dialog do not make it another one.
-                old.rows == new.rows || old.heading == new.heading
+                // A resize can change what is left of the heading, but only a key brings the next dialog.
+                old.identity().eq(new.identity()) || (old.rows == new.rows && !screen.keyed)
             }
             (View::Composer(old), View::Composer(new)) => old.content == new.content,
             (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
         };
         if !same {
             (screen.since, screen.moved, screen.pressed, screen.answered) = (now, now, None, None);
+            screen.keyed = false;
         }
+        screen.drawn_since_report = true;
         screen.view = view;
         for warning in self.agent.notices(&lines) {
             if self.first_warning_of(&warning.message) {
@@ -151,6 +156,7 @@ impl Machine {
         if report != self.screen.report {
             self.screen.unprompted = report == Report::Working && !self.turns.any_open();
             (self.screen.report, self.screen.report_since) = (report, self.clock.now());
+            self.screen.drawn_since_report = false;
         }
         self.turns.note_report(report);
     }
@@ -160,43 +166,33 @@ impl Machine {
             return;
         }
         let waited = |bound| self.clock.passed(self.screen.since, bound);
-        let agent = self.kind.name();
-        let unknown = |text: &str| Block {
-            id: format!("{agent}-unrecognized-{}", if self.life.was_ready { "dialog" } else { "startup" }),
-            kind: "unknown",
-            text: text.into(),
-            cure: format!("Run `{agent}` in this directory and answer it there."),
-        };
-        let ours = self.routine.as_ref().is_some_and(|routine| routine.owns_screen())
-            || self.delivery.as_ref().is_some_and(|delivery| delivery.is_in_editor());
-        self.screen.blocked = match self.screen.view.clone() {
+        let ours = self.routine.as_ref().is_some_and(|routine| routine.task.owns_screen())
+            || self.delivery.as_ref().is_some_and(|delivery| delivery.owns_screen());
+        let unknown = |text: &str| Some(Shown { text: text.into(), menu: None });
+        let shown = match self.screen.view.clone() {
             View::Composer(composer) if self.life.was_ready || self.has_loaded() => {
                 self.become_ready(&composer);
                 None
             }
             _ if ours => None,
-            View::Menu(menu) if self.screen.reports_dialog() || waited(limits::MENU_STEADY) => {
-                let block = unknown(&menu.text);
-                self.meet_menu(&menu, block)
+            View::Menu(menu) if waited(limits::MENU_STEADY) => {
+                (!self.handles_at_startup(&menu)).then(|| Shown { text: menu.text.clone(), menu: Some(menu) })
             }
             View::Unknown(text)
                 if waited(if self.life.is_starting() { limits::START } else { limits::UNKNOWN_SCREEN }) =>
             {
-                Some(unknown(&text))
+                unknown(&text)
             }
-            View::Loading | View::Composer(_) if waited(limits::LOADING) => Some(unknown("(no prompt is on screen)")),
-            // One dialog that gives way to another leaves the session blocked.
-            _ => self.screen.blocked.take(),
+            View::Loading if waited(limits::LOADING) => unknown("(no prompt is on screen)"),
+            _ => None,
         };
-        if self.screen.blocked.is_some() {
-            self.announce_start();
-        }
+        self.watch_dialogs(shown);
     }
 
     /// Both CLIs draw a composer ahead of some start-up dialogs, which a prompt's Enter would answer.
     fn has_loaded(&self) -> bool {
         let spoke = match self.screen.spoke {
-            // A report follows the frame that it describes. A title comes ahead of it.
+            // The first report comes once any such dialog is open. The title can be a frame ahead of it.
             Some(since) => self.screen.has_reports || self.clock.passed(since, limits::MENU_STEADY),
             None => self.clock.passed(self.screen.since, limits::SILENT_START),
         };
@@ -218,7 +214,7 @@ impl Machine {
                 "{} has not run Elwood's hooks. A managed setting or an argument may forbid them.",
                 self.traits.title
             );
-            if self.options.hook_failure == HookFailure::Closed {
+            if self.options.fails_closed() {
                 return self.refuse_start(Code::HookBridgeFailed.error(message));
             }
             self.warn("lifecycle", "initial_ready_fallback", message, json!({}));
@@ -241,50 +237,32 @@ impl Machine {
         }
     }
 
-    /// Answers the menu if Elwood may, and otherwise says how it blocks.
-    fn meet_menu(&mut self, menu: &Menu, unknown: Block) -> Option<Block> {
-        let agent = self.kind.name();
-        let block = |id: String, kind, cure: &str| Some(Block { id, kind, text: menu.text.clone(), cure: cure.into() });
-        match self.agent.classify(menu) {
+    /// Deals with the start-up menus that raise no dialog. Once a turn has run, the model's own words can be on screen,
+    /// and nothing there is answered for it.
+    fn handles_at_startup(&mut self, menu: &Menu) -> bool {
+        let (label, rows) = match self.agent.classify(menu) {
+            _ if self.turns.any_begun => return false,
             MenuKind::SignIn if !self.life.was_ready => {
                 self.refuse_start(self.not_authenticated());
-                None
+                return true;
             }
-            // Once a turn has run, the model's own words can be on screen, and nothing there is answered for it.
-            MenuKind::Startup { label, answers, needs_autotrust } if !self.turns.any_begun => {
-                let row = menu.find(answers).filter(|_| self.options.autotrust || !needs_autotrust);
-                let gave_up = row.is_some() && self.clock.passed(self.screen.since, limits::RECEIPT);
-                if gave_up && self.first_warning_of(label) {
-                    let message = format!("The {label} dialog did not take Elwood's answer.");
-                    self.warn("terminal", "startup_prompt_write_failed", message, json!({ "label": label }));
-                }
-                match row.filter(|_| !gave_up) {
-                    Some(row) => {
-                        self.announce_start();
-                        if self.choose(row, ENTER) && self.screen.answered.replace(label).is_none() {
-                            self.activity(("terminal", "startup_prompt"), label, json!({}), None);
-                        }
-                        None
-                    }
-                    None if needs_autotrust => {
-                        let cure =
-                            format!("Set `autotrust: true` (--trust), or run `{agent}` there once and accept it.");
-                        block(format!("{agent}-{label}-prompt"), "trust", &cure)
-                    }
-                    None => block(
-                        format!("{agent}-{label}-prompt"),
-                        if label == "update" { "update" } else { "unknown" },
-                        &unknown.cure,
-                    ),
-                }
+            MenuKind::Trust { label, allow, .. } if self.options.autotrust => (label, allow),
+            MenuKind::Nuisance { label, decline } => (label, decline),
+            _ => return false,
+        };
+        let Some(row) = menu.find(rows) else { return false };
+        if self.clock.passed(self.screen.since, limits::DIALOG_ANSWER) {
+            if self.first_warning_of(label) {
+                let message = format!("The {label} dialog did not take Elwood's answer.");
+                self.warn("terminal", "startup_prompt_write_failed", message, json!({ "label": label }));
             }
-            MenuKind::Permission(id) => {
-                let cure = "Allow the tool in the session's options or in a PermissionRequest hook, or choose a mode that never asks.";
-                block(id.into(), "permission", cure)
-            }
-            MenuKind::ModelSwitch => block(format!("{agent}-model-switch-confirmation"), "unknown", &unknown.cure),
-            _ => Some(unknown),
+            return false;
         }
+        self.announce_start();
+        if self.choose(row, ENTER) && self.screen.answered.replace(label).is_none() {
+            self.activity(("terminal", "startup_prompt"), label, json!({}), None);
+        }
+        true
     }
 
     /// Whether a key pressed on the menu now would count, and the last one has had its chance.
@@ -296,15 +274,18 @@ impl Machine {
 
     pub(super) fn press(&mut self, key: &str) {
         self.screen.pressed = Some(self.clock.now());
+        self.screen.keyed |= ![UP, DOWN].contains(&key);
         self.write(key);
     }
 
-    /// Presses Escape on a menu or an unknown screen, and again if it stays.
-    pub(super) fn escape_screen(&mut self) {
+    /// Presses Escape on a menu or an unknown screen, and again if it stays. Tells whether it did now.
+    pub(super) fn escape_screen(&mut self) -> bool {
         let unknown = self.screen.fresh && matches!(self.screen.view, View::Unknown(_));
-        if self.menu_listens() || (unknown && self.clock.clear_of(self.screen.pressed, limits::KEY_EFFECT)) {
+        let presses = self.menu_listens() || (unknown && self.clock.clear_of(self.screen.pressed, limits::KEY_EFFECT));
+        if presses {
             self.press(ESCAPE);
         }
+        presses
     }
 
     /// Presses Enter on a screen that asks for nothing else, and again if it stays.
@@ -316,7 +297,8 @@ impl Machine {
 
     /// Takes one step towards pressing `key` on `row`, and tells whether that step was the press.
     pub(super) fn choose(&mut self, row: usize, key: &str) -> bool {
-        let Some(selected) = self.screen.menu().map(|menu| menu.selected).filter(|_| self.menu_listens()) else {
+        let Some(selected) = self.screen.menu().map(|menu| menu.first + menu.selected).filter(|_| self.menu_listens())
+        else {
             return false;
         };
         if selected != row {
@@ -328,24 +310,5 @@ impl Machine {
             self.press(key);
         }
         steady
-    }
-
-    pub(super) fn announce_block(&mut self) {
-        if let Some(id) =
-            self.screen.blocked.as_ref().filter(|_| self.status == Status::Blocked).map(|block| block.id.clone())
-        {
-            self.activity(("terminal", "attention"), id, json!({}), None);
-        }
-    }
-
-    /// The error for a turn that is blocked when nobody could answer.
-    pub(super) fn block_error(&self) -> Option<Error> {
-        let block = self.screen.blocked.as_ref().filter(|_| self.interrupt.is_none())?;
-        let message = format!(
-            "{} is waiting at a dialog ({}) that nobody can answer. {}",
-            self.traits.title, block.id, block.cure
-        );
-        let error = Code::BlockedPrompt.error(message).with("kind", block.kind);
-        Some(error.with("dialog", &block.id).with("text", &block.text))
     }
 }

@@ -7,17 +7,20 @@ use super::screens::Screens;
 use super::{Clock, Time};
 use crate::agents::{Failure, Traits};
 use crate::command::duration;
-use crate::{CallId, Denial, Error, Outcome, TurnRequest, TurnResult, Usage, limits};
+use crate::{CallId, Code, Denial, Error, Outcome, TurnRequest, TurnResult, Usage, limits};
 
 /// A caller who waits for a turn, and what has been gathered for them.
 pub struct Owner {
     pub call: CallId,
     pub partial: bool,
     pub text_only: bool,
-    pub timeout: Option<Duration>,
+    timeout: Option<Duration>,
     catch_up: Duration,
     pub since: Time,
-    pub aborted: bool,
+    /// Why the turn is being stopped, which is what its caller is then told.
+    pub stopped: Option<Error>,
+    pub interactions: u32,
+    pub max_interactions: Option<u32>,
     /// Somebody was there to see the dialog that blocks the turn, and may be about to answer it.
     pub attended: bool,
     pub texts: Vec<String>,
@@ -37,7 +40,9 @@ impl Owner {
             timeout: duration(request.timeout_ms),
             catch_up: duration(request.catch_up_ms).unwrap_or(limits::CATCH_UP),
             since: Time::ZERO,
-            aborted: false,
+            stopped: None,
+            interactions: 0,
+            max_interactions: request.max_interactions,
             attended: false,
             texts: Vec::new(),
             usage: Usage::default(),
@@ -47,8 +52,15 @@ impl Owner {
         }
     }
 
+    /// A turn that goes on after a denial keeps its first time.
     pub fn submitted(self, since: Time) -> Self {
-        Self { since, ..self }
+        Self { since: if self.interactions > 0 { self.since } else { since }, ..self }
+    }
+
+    pub fn lateness(&self, since: Time, clock: &Clock) -> Option<Error> {
+        let ms = self.timeout.filter(|&limit| clock.passed(since, limit))?.as_millis();
+        let error = Code::WaitTimeout.error(format!("The turn did not end within {ms} ms. The agent is still at it."));
+        Some(self.failure(error.with("timeoutMs", ms)))
     }
 
     pub fn count(&mut self, response: String, usage: Usage) {
@@ -109,12 +121,17 @@ pub struct Turn {
     pub prompted: bool,
     pub ending: Option<(Ending, Time)>,
     pub escaped: bool,
+    pub interactions: u32,
+    /// A denial's text, to be sent once the denial has cut the turn short.
+    pub follow_up: Option<String>,
     pub worked: bool,
     /// The CLI has shown itself idle since `Stop`.
     pub idle_after_stop: bool,
     pub stops: u32,
     /// Tool calls that hooks told of.
     pub calls: HashSet<String>,
+    /// Those that were denied here. Their records do not always say so.
+    pub refused: HashSet<String>,
     pub displayed: Vec<Displayed>,
 
     /// The transcript has reached this turn.
@@ -223,7 +240,7 @@ impl Turn {
         if !(self.worked || self.escaped) || !screen.is_idle() || screen.composer().is_none() || around.holding {
             return None;
         }
-        let since = screen.report_since.max(self.since);
+        let since = screen.report_since.max(self.since).max(screen.since);
         if !self.escaped {
             let message = "The agent went idle without finishing the turn.".into();
             return clock

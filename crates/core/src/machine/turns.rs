@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
+use super::dialogs::Source;
 use super::text::Fingerprint;
 use super::turn::{Displayed, Ending, Owner, Surroundings, Turn, Verdict};
 use super::{Effect, Machine, Time};
@@ -127,6 +128,7 @@ impl Machine {
     }
 
     fn note_receipt(&mut self, id: Option<&str>, prompt: &str) {
+        self.note_task(prompt);
         let (fingerprint, now) = (Fingerprint::of(prompt), self.clock.now());
         let expected = self.turns.expected.iter().position(|input| input.fingerprint == fingerprint);
         // Without ids, a prompt after the end of a turn is all that tells of the next.
@@ -181,6 +183,10 @@ impl Machine {
                     turn.ending = Some((Ending::Stopped { last_text, background }, now));
                 }
             }
+            ("PreToolUse" | "PermissionRequest", Some(_)) => {
+                let call = self.hooks.tool_id_of(hook);
+                self.turns.find(id).into_iter().for_each(|turn| turn.refused.extend(call.clone()));
+            }
             ("UserPromptSubmit", Some(reason)) => {
                 let fingerprint = Fingerprint::of(hook.payload.text("prompt").unwrap_or_default());
                 if !self.turns.expected.iter().any(|input| input.fingerprint == fingerprint) {
@@ -210,14 +216,11 @@ impl Machine {
         }
         self.expire_expected();
         let clock = &self.clock;
-        let is_late = |owner: &mut Owner| owner.timeout.is_some_and(|limit| clock.passed(owner.since, limit));
-        let late: Vec<Owner> = self.turns.owners().filter_map(|owner| owner.take_if(is_late)).collect();
-        for owner in late {
-            let ms = owner.timeout.unwrap_or_default().as_millis();
-            let error =
-                Code::WaitTimeout.error(format!("The turn did not end within {ms} ms. The agent is still at it."));
-            self.fail_owner(&owner, error.with("timeoutMs", ms));
-        }
+        let overdue = |slot: &mut Option<Owner>| {
+            let error = slot.as_ref().and_then(|owner| owner.lateness(owner.since, clock))?;
+            Some((slot.take()?.call, Err(error)))
+        };
+        self.results.extend(self.turns.owners().filter_map(overdue));
         if self.delivery.is_none() && !self.turns.any_open() && std::mem::take(&mut self.turns.has_images) {
             self.effects.push_back(Effect::RemoveImages);
         }
@@ -234,9 +237,13 @@ impl Machine {
     }
 
     fn finish_turn(&mut self, verdict: Verdict) {
+        let completed = matches!(verdict, Verdict::Completed | Verdict::CompletedWith(_) | Verdict::TranscriptLate(_));
+        if self.turns.open.len() == 1 {
+            let of_turn = |source: &Source| source.hook.subagent().is_none() || !completed;
+            self.close_dialogs(|open| open.source.as_ref().is_some_and(of_turn), "cancelled");
+        }
         let Some(mut turn) = self.turns.open.pop_front() else { return };
         let now = self.clock.now();
-        let completed = matches!(verdict, Verdict::Completed | Verdict::CompletedWith(_) | Verdict::TranscriptLate(_));
         self.turns.finished.extend(turn.id.clone());
         self.turns.finished.drain(..self.turns.finished.len().saturating_sub(REMEMBERED));
         self.turns.last_end = Some(now);
@@ -257,9 +264,15 @@ impl Machine {
                 self.warn_login_expired();
             }
         }
+        let is_stopped = turn.owner.as_ref().is_some_and(|owner| owner.stopped.is_some());
+        if let Some(text) = turn.follow_up.take().filter(|_| !is_stopped && self.interrupt.is_none()) {
+            return self.follow_up(text, turn.owner);
+        }
         let Some(mut owner) = turn.owner.take() else { return };
+        if let Some(error) = owner.stopped.take() {
+            return self.fail_owner(&owner, error);
+        }
         let outcome = match verdict {
-            _ if owner.aborted => return self.fail_owner(&owner, super::interrupt::aborted()),
             Verdict::Completed => Outcome::Completed,
             Verdict::CompletedWith(text) => {
                 owner.texts.push(text);

@@ -46,15 +46,19 @@ fn runnable(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }
 
+/// A path, or else a name on `PATH`.
+pub(crate) fn resolve(name: &Path, context: &Context, environment: &Environment) -> Option<PathBuf> {
+    match name.components().count() {
+        ..=1 => find(name, environment),
+        _ => Some(context.directory.join(name)).filter(|path| runnable(path)),
+    }
+}
+
 pub(crate) fn locate(options: &Options, context: &Context, environment: &Environment) -> Result<PathBuf> {
     let traits = options.agent.agent().traits();
     let name = options.executable.as_deref().unwrap_or(Path::new(traits.program));
-    let (found, problem) = if name.components().count() > 1 {
-        (Some(context.directory.join(name)).filter(|path| runnable(path)), "is not an executable file")
-    } else {
-        (find(name, environment), "is not on PATH")
-    };
-    found.ok_or_else(|| {
+    let problem = if name.components().count() > 1 { "is not an executable file" } else { "is not on PATH" };
+    resolve(name, context, environment).ok_or_else(|| {
         let cure = format!("Install {} with `npm install -g {}`, or set `executable`.", traits.title, traits.package);
         let error = Code::NotFound(options.agent).error(format!("{} {problem}. {cure}", name.display()));
         error.with("path", name.to_string_lossy()).with("cause", problem)

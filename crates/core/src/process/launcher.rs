@@ -99,7 +99,7 @@ impl Launcher {
 impl Drop for Launcher {
     fn drop(&mut self) {
         let _ = rustix::net::shutdown(self.socket.get_ref().get_ref(), rustix::net::Shutdown::Both);
-        self.child.take().map(reap);
+        self.child.take().into_iter().for_each(reap);
     }
 }
 

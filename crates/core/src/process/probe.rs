@@ -8,8 +8,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe::Receiver;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe::{Receiver, Sender};
 
 use super::environment::Environment;
 
@@ -40,6 +40,31 @@ impl Probe<'_> {
     /// Returns all output and whether the program succeeded. Once `enough` holds for the output, the program is left
     /// to finish by itself, since a daemon that it started may never close the pipe.
     pub async fn run(&self, argv: &[&OsStr], enough: fn(&[u8]) -> bool) -> io::Result<(Vec<u8>, bool)> {
+        self.run_with(argv, None, enough).await
+    }
+
+    /// Gives the program `input`, and returns its standard output alone.
+    pub async fn ask(&self, argv: &[&OsStr], input: &[u8]) -> io::Result<(Vec<u8>, bool)> {
+        let (reader, writer) = io::pipe()?;
+        let mut writer = Sender::from_owned_fd(writer.into())?;
+        let write = async move {
+            // A program may answer without reading it all.
+            let _ = writer.write_all(input).await;
+            drop(writer);
+            std::future::pending().await
+        };
+        tokio::select! {
+            result = self.run_with(argv, Some(reader), |_| false) => result,
+            never = write => never,
+        }
+    }
+
+    async fn run_with(
+        &self,
+        argv: &[&OsStr],
+        input: Option<io::PipeReader>,
+        enough: fn(&[u8]) -> bool,
+    ) -> io::Result<(Vec<u8>, bool)> {
         let (reader, writer) = io::pipe()?;
         let child = Command::new(self.helper)
             .arg("detach")
@@ -47,8 +72,8 @@ impl Probe<'_> {
             .env_clear()
             .envs(self.environment)
             .current_dir(self.cwd)
-            .stdin(Stdio::null())
-            .stderr(writer.try_clone()?)
+            .stderr(if input.is_some() { Stdio::null() } else { writer.try_clone()?.into() })
+            .stdin(input.map_or_else(Stdio::null, Stdio::from))
             .stdout(writer)
             .spawn()?;
         let mut running = Running(Some(child));
@@ -57,7 +82,7 @@ impl Probe<'_> {
             let mut output = Vec::with_capacity(16 << 10);
             while reader.read_buf(&mut output).await? > 0 {
                 if enough(&output) {
-                    running.0.take().map(super::launcher::reap);
+                    running.0.take().into_iter().for_each(super::launcher::reap);
                     return Ok((output, true));
                 }
                 if output.len() > KEPT_BYTES {

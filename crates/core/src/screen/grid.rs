@@ -53,7 +53,7 @@ impl<'a> Grid<'a> {
     pub fn line(self, row: u16) -> String {
         let shown = |&col: &u16| !self.screen.cell(row, col).is_some_and(vt100::Cell::is_wide_continuation);
         let mut line: String = (0..self.cols()).filter(shown).map(|col| self.at(row, col)).collect();
-        line.truncate(line.trim_end_matches(' ').len());
+        line.truncate(line.trim_end().len());
         line
     }
 

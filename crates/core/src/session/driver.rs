@@ -11,6 +11,7 @@ use tokio::io::Interest;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
+use super::deciding::{Deciding, Verdict};
 use super::output::Output;
 use super::start::State;
 use super::{Link, Shared};
@@ -35,6 +36,7 @@ pub struct Process {
     pub pty: Pty,
     pub server: Server,
     pub home: Home,
+    pub deciding: Deciding,
 }
 
 pub struct Driver {
@@ -62,6 +64,7 @@ enum Wake {
     Command(CallId, Command),
     Request(Request),
     Ended(Ended),
+    Verdict(Verdict),
     Transcript,
     Other,
 }
@@ -104,6 +107,7 @@ impl Driver {
                 Wake::Command(call, command) => self.command(call, command),
                 Wake::Request(request) => self.request(request),
                 Wake::Ended(ended) => self.end(ended),
+                Wake::Verdict((id, answer)) => self.machine.handle_verdict(&id, answer.map(Some)),
                 Wake::Transcript | Wake::Other => {}
             }
             self.act();
@@ -126,7 +130,7 @@ impl Driver {
         ];
         let deadline = deadlines.into_iter().flatten().min();
         let timer = async { if let Some(deadline) = deadline { sleep_until(deadline).await } else { pending().await } };
-        let Some(Process { launcher, pty, server, .. }) = &mut self.process else {
+        let Some(Process { launcher, pty, server, deciding, .. }) = &mut self.process else {
             return self.link.next_command().await.map(|(call, command)| Wake::Command(call, command));
         };
         let reads = (self.terminal_open && self.output.has_room()).then_some(Interest::READABLE);
@@ -142,6 +146,7 @@ impl Driver {
         Some(tokio::select! {
             command = self.link.next_command() => command.map(|(call, command)| Wake::Command(call, command))?,
             request = server.next() => Wake::Request(request),
+            verdict = deciding.next() => Wake::Verdict(verdict),
             ended = launcher.ended() => Wake::Ended(ended),
             () = self.transcript_changed.notified() => Wake::Transcript,
             () = self.shared.acknowledged.notified() => Wake::Other,
@@ -294,6 +299,14 @@ impl Driver {
             (Effect::Draw(output), _) => drop((!output.is_empty()).then(|| self.draw(&output))),
             (Effect::Answer(id, reply), _) => drop(self.responders.remove(&id).map(|responder| responder.reply(reply))),
             (Effect::CallHandler(id, hook), _) => self.link.host.call_handler(id, hook),
+            (Effect::Decide { dialog, task, limit }, Some(process)) => {
+                process
+                    .deciding
+                    .ask(*dialog, task, limit)
+                    .into_iter()
+                    .for_each(|dialog| self.link.host.call_decider(dialog));
+            }
+            (Effect::StopDeciding(id), Some(process)) => process.deciding.stop(&id),
             (Effect::Follow { transcript, skip_existing }, _) => {
                 self.tail = Some(Tail::new(transcript, skip_existing, self.transcript_changed.clone()));
                 self.read_transcript();
@@ -324,7 +337,8 @@ impl Driver {
                 let removed = self.state.store.as_mut().map_or(Ok(()), |store| store.remove());
                 self.machine.handle_state_removed(removed);
             }
-            (Effect::Write(_) | Effect::Order(_) | Effect::Resize(_) | Effect::Stage { .. }, None) => {}
+            // The rest need the agent, which has gone.
+            (_, None) => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A running session: the handle that callers hold, and the task behind it.
 
+mod deciding;
 mod driver;
 mod output;
 mod start;
@@ -41,6 +42,9 @@ pub trait Host: Send + 'static {
 
     /// Asks for a decision on a hook that is named in [`Listeners::hooks`]. Answer with [`Command::HookResult`].
     fn call_handler(&mut self, _id: HookId, _hook: Hook) {}
+
+    /// Asks [`crate::Decider::Function`] for its answer. Give it with [`Command::Verdict`].
+    fn call_decider(&mut self, _dialog: crate::Dialog) {}
 }
 
 impl Host for mpsc::UnboundedSender<Event> {

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use elwood_helper::home::SOCKET;
 
+use super::deciding::Deciding;
 use super::driver::{Driver, Process};
 use super::{Context, Link, Shared, pty_failed};
+use crate::deciders::Oracle;
 use crate::hooks::server::Server;
 use crate::machine::Setup;
 use crate::process::home::Home;
@@ -40,8 +42,18 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     let (agent, mut warnings) = (options.agent, Vec::new());
     let mut state = open_state(&mut options, &context, &mut warnings)?;
     let cwd = state.record.cwd.clone();
+    if options.decider.is_some() {
+        options.restore(agent.agent().asking());
+        state.record.posture = options.posture();
+        if agent.agent().never_asks(&options) && options.deny_patterns().is_empty() {
+            let message = "The session's posture never asks for permission, so the decider will not be asked either.";
+            warnings.push(Warning::new(agent, "lifecycle", "decider_unused", message));
+        }
+    }
     let mut environment = environment::resolve(&options, &context).await?;
     let program = executable::locate(&options, &context, &environment)?;
+    let oracle =
+        options.decider.as_ref().map_or(Ok(None), |decider| Oracle::prepare(decider, &context, &environment))?;
     let probe = Probe { helper: &context.helper, environment: &environment, cwd: &cwd, limit: limits::VERSION_CHECK };
     let version = executable::check(&program, &options, probe, &mut warnings).await?;
 
@@ -87,7 +99,7 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     })?;
     let loops = std::mem::take(&mut state.loops);
     let setup = Setup { options, version, started, loops, listeners: context.listeners, warnings };
-    Ok((setup, state, Process { pty, launcher, server, home }))
+    Ok((setup, state, Process { pty, launcher, server, home, deciding: Deciding::new(oracle) }))
 }
 
 impl State {

@@ -1,5 +1,6 @@
 //! Claude Code. Behaviour that is noted here was seen in 2.1.358, unless another version is named.
 
+mod dialogs;
 mod hooks;
 mod launch;
 mod login;
@@ -36,6 +37,9 @@ static TRAITS: Traits = Traits {
     late_transcript: true,
     startup_cols: 100,
     deaf: limits::DIALOG_DEAF,
+    reports_after_frame: true,
+    draws_while_held: true,
+    permission_label: "claude-permission-dialog",
     sign_in: "Run `claude` and sign in with /login, or set ANTHROPIC_API_KEY.",
 };
 
@@ -51,6 +55,14 @@ impl Agent for Claude {
 
     fn unattended(&self) -> Posture {
         Posture { permission_mode: Some("dontAsk".into()), ..Posture::default() }
+    }
+
+    fn asking(&self) -> Posture {
+        Posture { permission_mode: Some("default".into()), ..Posture::default() }
+    }
+
+    fn never_asks(&self, options: &Options) -> bool {
+        matches!(options.permission_mode.as_deref(), Some("dontAsk" | "bypassPermissions"))
     }
 
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
@@ -93,6 +105,14 @@ impl Agent for Claude {
 
     fn image_paste(&self, path: &Path) -> String {
         path.to_string_lossy().into_owned()
+    }
+
+    fn dialog_from(&self, hook: &Hook) -> Option<Dialog> {
+        dialogs::from_hook(hook)
+    }
+
+    fn allowance(&self, dialog: &Dialog, resolution: &Resolution) -> Value {
+        dialogs::allowance(dialog, resolution)
     }
 
     fn model_option(&self, row: &str) -> ModelOption {

@@ -51,7 +51,7 @@ pub fn classify(menu: &Menu) -> MenuKind {
     let heading = menu.heading.to_lowercase();
     let says = |phrase: &str| heading.contains(phrase);
     let opens = |phrase: &str| heading.starts_with(phrase);
-    let trust = |label, answers| MenuKind::Startup { label, answers, needs_autotrust: true };
+    let trust = |label, allow| MenuKind::Trust { label, allow, refuse: crate::machine::ESCAPE };
     if menu.find(&["Yes, I trust this folder"]).is_some() {
         trust("workspace_trust", &["Yes, I trust this folder"])
     } else if opens("new mcp server found") {
@@ -61,9 +61,9 @@ pub fn classify(menu: &Menu) -> MenuKind {
     } else if opens("trust this plugin") {
         trust("plugin_trust", &["Yes, I trust"])
     } else if opens("claude in chrome") {
-        MenuKind::Startup { label: "browser_tools", answers: &["No"], needs_autotrust: false }
+        MenuKind::Nuisance { label: "browser_tools", decline: &["No"] }
     } else if opens("make auto mode your default") {
-        MenuKind::Startup { label: "auto_mode_setup", answers: &["No"], needs_autotrust: false }
+        MenuKind::Nuisance { label: "auto_mode_setup", decline: &["No"] }
     } else if opens("select model") {
         MenuKind::ModelPicker
     } else if opens("switch model?") {
@@ -71,7 +71,9 @@ pub fn classify(menu: &Menu) -> MenuKind {
     } else if says("select login method") || says("choose the text style") {
         MenuKind::SignIn
     } else if says("do you want to") {
-        MenuKind::Permission("claude-permission-dialog")
+        MenuKind::Permission { allow: &["Yes"] }
+    } else if menu.find(&["Yes, manually approve edits"]).is_some() {
+        MenuKind::Plan { allow: &["Yes, manually approve edits"] }
     } else {
         MenuKind::Unknown
     }

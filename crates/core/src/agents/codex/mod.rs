@@ -1,5 +1,6 @@
 //! Codex. Behaviour that is noted here was seen in 0.177.4, unless another version is named.
 
+mod dialogs;
 mod hooks;
 mod launch;
 mod rollout;
@@ -37,6 +38,9 @@ static TRAITS: Traits = Traits {
     late_transcript: false,
     startup_cols: 1,
     deaf: crate::limits::MENU_STEADY,
+    reports_after_frame: false,
+    draws_while_held: false,
+    permission_label: "codex-approval-dialog",
     sign_in: "Run `codex login`.",
 };
 
@@ -53,6 +57,14 @@ impl Agent for Codex {
 
     fn unattended(&self) -> Posture {
         Posture { sandbox: Some("workspace-write".into()), approval_policy: Some("never".into()), ..Posture::default() }
+    }
+
+    fn asking(&self) -> Posture {
+        Posture { approval_policy: Some("on-request".into()), ..Posture::default() }
+    }
+
+    fn never_asks(&self, options: &Options) -> bool {
+        options.approval_policy.as_deref() == Some("never")
     }
 
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
@@ -106,6 +118,18 @@ impl Agent for Codex {
 
     fn image_paste(&self, path: &Path) -> String {
         format!("\"{}\"", path.display())
+    }
+
+    fn dialog_from(&self, hook: &Hook) -> Option<Dialog> {
+        dialogs::from_hook(hook)
+    }
+
+    fn likeness(&self, menu: &Menu, dialog: &Dialog) -> Option<usize> {
+        dialogs::likeness(menu, dialog)
+    }
+
+    fn question_keys(&self, menu: &Menu, dialog: &Dialog, picked: &[Picked], typing: &mut Typing) -> Option<Keys> {
+        dialogs::answer(menu, dialog, picked, typing)
     }
 
     fn model_option(&self, row: &str) -> ModelOption {

@@ -156,7 +156,7 @@ impl Rollout {
             "Reasoning" => {
                 Fact::Thinking(item.list("summary_text").iter().map(Fields::flat).collect::<Vec<_>>().join("\n\n"))
             }
-            "Plan" => Fact::Text { text: item.owned("text")?, last: true },
+            "Plan" => Fact::Plan(item.owned("text")?),
             "WebSearch" => Fact::WebSearch(item.owned("query").unwrap_or_default()),
             other => Fact::Other(other.into()),
         })

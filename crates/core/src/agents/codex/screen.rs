@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::agents::{Composer, Menu, MenuKind, View};
+use crate::agents::{Composer, Menu, MenuKind, Rows, View};
 use crate::screen::Grid;
 use crate::{AgentKind, Warning};
 
@@ -34,29 +34,44 @@ fn composer(grid: Grid<'_>) -> Option<Composer> {
 fn menu(grid: Grid<'_>) -> Option<Menu> {
     let marked = |row: u16| {
         let col = (0..4).find(|&col| grid.at(row, col) != " ")?;
-        (MARKERS.contains(&grid.at(row, col)) && grid.at(row, col + 1) == " " && !grid.dim(row, col))
-            .then_some((row, col))
+        (MARKERS.contains(&grid.at(row, col))
+            && grid.at(row, col + 1) == " "
+            && (grid.at(row, col) == ">" || !grid.dim(row, col)))
+        .then_some((row, col))
     };
-    (0..grid.rows()).rev().filter_map(marked).find_map(|(row, col)| {
-        // History entries start at the left edge, and a dialog's text is indented.
-        let top = (0..row).rev().find(|&row| ["›", "•", "■"].contains(&grid.at(row, 0))).map_or(0, |entry| entry + 1);
-        Menu::read(grid, top, row, col)
-    })
+    (0..grid.rows()).rev().filter_map(marked).find_map(|(row, col)| Menu::read(grid, dialog_top(grid, row), row, col))
+}
+
+/// History entries start at the left edge. Two blank rows part a dialog from them, and its heading from its rows.
+fn dialog_top(grid: Grid<'_>, row: u16) -> u16 {
+    let blank = |row: u16| grid.line(row).is_empty();
+    let above_rows = (0..row).rev().find(|&row| blank(row)).unwrap_or(0);
+    let heading_end = (0..above_rows).rev().find(|&row| !blank(row)).unwrap_or(0);
+    let is_question = (above_rows..row).find(|&row| grid.line(row).trim_start().starts_with("Question "));
+    let parts = |&row: &u16| ["›", "•", "■"].contains(&grid.at(row, 0)) || (blank(row) && blank(row.saturating_sub(1)));
+    is_question.unwrap_or_else(|| (0..=heading_end).rev().find(parts).map_or(0, |part| part + 1))
 }
 
 pub fn classify(menu: &Menu) -> MenuKind {
     let says = |phrase: &str| menu.heading.contains(phrase);
-    let always = |label, answers| MenuKind::Startup { label, answers, needs_autotrust: false };
-    if says("Would you like to") {
-        MenuKind::Permission("codex-approval-dialog")
-    } else if says("Trust this folder?") || says("Do you trust the contents of this directory?") {
-        let answers = &["Trust and continue", "Yes, continue"];
-        MenuKind::Startup { label: "workspace_trust", answers, needs_autotrust: true }
-    } else if says("Hooks need review") {
+    let (proceed, implement): (Rows, Rows) = (&["Yes, proceed", "Yes, just this once"], &["Yes, implement this plan"]);
+    if super::dialogs::question_index(menu).is_some() {
+        MenuKind::Question
+    } else if menu.heading.starts_with("Would you like to") || menu.rows.iter().any(|row| row == "Yes, proceed (y)") {
+        MenuKind::Permission { allow: proceed }
+    } else if menu.find(implement).is_some() {
+        MenuKind::Plan { allow: implement }
+    } else if menu.find(&["Trust and continue"]).is_some() || says("Do you trust the contents of this directory?") {
+        // Escape only leads to another screen.
+        MenuKind::Trust { label: "workspace_trust", allow: &["Trust and continue", "Yes, continue"], refuse: "\x03" }
+    } else if menu.find(&["Continue without trusting"]).is_some() {
         // Elwood's own hooks are trusted by their hash, and still run.
-        always("hook_trust", &["Continue without trusting"])
-    } else if says("Update available") {
-        always("update", &["Skip"])
+        MenuKind::Nuisance { label: "hook_trust", decline: &["Continue without trusting"] }
+    } else if menu.find(&["Update now"]).is_some() {
+        MenuKind::Offer { label: "update", decline: &["Skip"] }
+    } else if menu.find(&["Try new model"]).is_some() {
+        // Escape accepts this one.
+        MenuKind::Offer { label: "model_migration", decline: &["Use existing model"] }
     } else if menu.find(&["Sign in with"]).is_some() {
         MenuKind::SignIn
     } else if says("Select Model") {

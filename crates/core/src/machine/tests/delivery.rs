@@ -96,6 +96,21 @@ fn enter_is_not_pressed_again_on_a_dialog_a_stale_screen_or_text_that_a_person_c
 }
 
 #[test]
+fn time_under_a_dialog_does_not_count_against_the_receipt() {
+    each(|rig| {
+        let call = rig.send("hello");
+        rig.show(menu("Something new?", &["Sure", "Later"], 0));
+        rig.wait(limits::RECEIPT + limits::MENU_STEADY - ms(10));
+        rig.written();
+        rig.show(draft("hello"));
+        assert_eq!(rig.written(), ENTER);
+        rig.wait(ms(50));
+        rig.acknowledge("hello");
+        rig.assert_done(call);
+    });
+}
+
+#[test]
 fn with_no_receipt_and_no_text_delivery_is_unknown_and_the_next_prompt_goes() {
     each(|rig| {
         let (lost, next) = (rig.ask("one"), rig.ask("two"));

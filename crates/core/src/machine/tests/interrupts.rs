@@ -118,6 +118,36 @@ fn an_interrupt_leaves_a_dialog_by_escape_once_it_listens() {
 }
 
 #[test]
+fn a_dialog_that_closes_ahead_of_the_turns_end_gets_no_second_escape() {
+    each_old(|rig| {
+        rig.begin(request("one"));
+        rig.call_tool("a");
+        rig.open_permission_dialog();
+        rig.wait(ms(1000));
+        rig.interrupt();
+        assert_eq!(rig.written(), ESCAPE);
+        rig.wait(ms(20));
+        rig.obey_escape();
+        assert_eq!(rig.written(), "");
+    });
+}
+
+#[test]
+fn a_no_on_a_dialog_that_stood_for_long_interrupts_the_turn() {
+    each_old(|rig| {
+        let call = rig.begin(request("one"));
+        rig.call_tool("a");
+        rig.open_permission_dialog();
+        rig.wait(ms(30_000));
+        rig.keys("2");
+        rig.show(empty());
+        rig.wait(ms(100));
+        rig.obey_escape();
+        assert_eq!(interrupted(rig, call), "");
+    });
+}
+
+#[test]
 fn an_ignored_escape_is_repeated_until_the_interrupt_fails() {
     each(|rig| {
         let call = rig.begin(request("one"));
@@ -207,6 +237,21 @@ fn an_abort_that_the_cli_ignores_still_settles() {
 }
 
 #[test]
+fn an_abort_stops_a_prompt_that_a_busy_cli_takes_much_later() {
+    each(|rig| {
+        let call = rig.ask("one");
+        rig.take_input("one");
+        rig.report(Report::Working);
+        abort(rig, call);
+        rig.wait(limits::INTERRUPT + ms(1000));
+        // The CLI was busy starting its MCP servers, and only now takes the prompt.
+        rig.acknowledge("one");
+        rig.record_prompt("one");
+        assert_eq!(rig.written(), ESCAPE);
+    });
+}
+
+#[test]
 fn an_abort_after_the_end_leaves_the_next_turn_alone() {
     each(|rig| {
         let done = rig.begin(request("one"));
@@ -262,6 +307,27 @@ fn a_timeout_runs_under_a_dialog_and_while_the_transcript_is_late() {
             assert_eq!(rig.error(call).details["timeoutMs"], 500);
         });
     }
+}
+
+#[test]
+fn a_timeout_runs_while_the_receipt_is_awaited() {
+    each(|rig| {
+        let call = rig.call(Command::Turn(TurnRequest { timeout_ms: timeout(500), ..request("one") }));
+        rig.take_input("one");
+        rig.report(Report::Working);
+        rig.wait(ms(500));
+        assert_eq!(rig.error(call).code, Code::WaitTimeout);
+    });
+}
+
+#[test]
+fn a_timeout_runs_while_a_dialog_keeps_the_first_turn_from_being_typed() {
+    each(|rig| {
+        rig.open_permission_dialog();
+        let call = rig.call(Command::Turn(TurnRequest { timeout_ms: timeout(500), ..request("one") }));
+        rig.wait(HOUR);
+        assert_eq!(rig.error(call).code, Code::WaitTimeout);
+    });
 }
 
 #[test]

@@ -144,6 +144,20 @@ fn one_loops_turn_leaves_the_other_clocks_alone() {
 }
 
 #[test]
+fn guidance_during_a_loops_turn_restarts_idle_clocks() {
+    each(|rig| {
+        let (waits, often) = (rig.create(idle("go on")), rig.create(fixed(3 * MINUTE, "often")));
+        rig.fires_at(often.next_due_at.unwrap(), "often");
+        rig.steer("mine");
+        rig.take_input("mine");
+        rig.show(empty());
+        rig.record_joined("mine");
+        rig.finish("OK");
+        assert_eq!(rig.clock_of(&waits.id), ("scheduled", Some(rig.epoch_ms() + IDLE + waits.jitter_ms)));
+    });
+}
+
+#[test]
 fn a_due_loop_waits_out_a_turn_a_dialog_or_a_draft_and_then_fires_once() {
     type Step = fn(&mut Rig);
     let obstacles: [(Step, Step); 3] = [
@@ -406,6 +420,16 @@ fn kill_and_teardown_clear_loops_whether_or_not_the_agent_still_runs() {
         let event = json!({ "kind": "cancelled", "loopId": created.id, "at": EPOCH_MS, "reason": reason });
         assert_eq!((&rig.loop_events()[1..], rig.stored.len()), (&[event][..], 0));
     }
+}
+
+#[test]
+fn a_kill_that_cannot_clear_the_loops_does_not_report_success() {
+    let mut rig = Rig::ready(Codex);
+    rig.create(idle("x"));
+    rig.disk_full = true;
+    let call = rig.call(Command::Kill {});
+    rig.exit(137);
+    assert_eq!((rig.error(call).code, rig.status()), (Code::LoopPersistenceFailed, Status::Killed));
 }
 
 #[test]
