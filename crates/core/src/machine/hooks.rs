@@ -240,10 +240,9 @@ impl Machine {
 
     /// Gives a hook that waits for its dialog the answer, as a handler's result.
     pub(super) fn answer_held(&mut self, id: HookId, hook: &Hook, result: Value) {
-        let reply = self
-            .agent
-            .reply(hook, result)
-            .map_or_else(|problem| self.denial(hook, &problem).reply, |reply| reply.flat());
+        let refusal = (result["behavior"] == "deny").then(String::new);
+        let decided = |reply: Value| Decision { reply: reply.flat(), refusal };
+        let decision = self.agent.reply(hook, result).map_or_else(|problem| self.denial(hook, &problem), decided);
         self.release_unanswered(id);
         if let Some(held) = self.hooks.held.iter_mut().find(|held| held.id == id) {
             held.decision = Some(decision);
