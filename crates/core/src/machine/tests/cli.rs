@@ -49,10 +49,20 @@ impl Rig {
         self.act();
     }
 
-    pub fn open_permission_dialog(&mut self) {
+    pub fn draw_permission_dialog(&mut self) {
         let heading = if self.kind == Claude { "Do you want to proceed?" } else { "Would you like to run it?" };
         self.show(menu(heading, &["Yes", "No"], 0));
         self.report(Report::Blocked);
+    }
+
+    /// A dialog that no hook tells of, left until it blocks.
+    pub fn open_permission_dialog(&mut self) {
+        self.draw_permission_dialog();
+        self.wait(limits::MENU_STEADY);
+        if self.status() != Status::Blocked {
+            self.wait(limits::DIALOG_HOOK - limits::MENU_STEADY);
+        }
+        assert_eq!(self.status(), Status::Blocked);
     }
 
     pub fn turn_id(&self) -> String {

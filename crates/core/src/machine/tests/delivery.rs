@@ -32,6 +32,26 @@ fn without_status_reports_enter_waits_for_the_text_to_show() {
 }
 
 #[test]
+fn codex_gets_paste_and_enter_together_only_once_its_idle_report_has_been_drawn() {
+    let ended = || {
+        let mut rig = Rig::ready(Codex);
+        rig.begin(request("one"));
+        rig.finish("First");
+        rig
+    };
+    let (mut early, mut drawn, mut late) = (ended(), ended(), ended());
+    early.wait(limits::REPORTED_FRAME - TICK);
+    early.ask("two");
+    assert_eq!(early.written(), early.paste("two"));
+    drawn.show(empty());
+    late.wait(limits::REPORTED_FRAME);
+    for mut rig in [drawn, late] {
+        rig.ask("two");
+        assert_eq!(rig.written(), rig.submission("two"));
+    }
+}
+
+#[test]
 fn a_dialog_between_paste_and_enter_gets_no_key() {
     each(|rig| {
         rig.begin(request("one"));

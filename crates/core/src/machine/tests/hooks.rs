@@ -131,7 +131,7 @@ fn a_handler_that_fails_lets_the_tool_run_unless_hooks_fail_closed() {
     ];
     for (kind, failure) in AgentKind::ALL.into_iter().flat_map(|k| [(k, HookFailure::Open), (k, HookFailure::Closed)]) {
         for (category, fault) in faults {
-            let mut rig = Rig::ready_with(kind, |setup| setup.options.hook_failure = failure);
+            let mut rig = Rig::ready_with(kind, |setup| setup.options.hook_failure = Some(failure));
             rig.handle(&["PreToolUse"]);
             rig.begin(request("one"));
             let tool = rig.call_tool("a");

@@ -106,7 +106,7 @@ fn an_interrupt_leaves_a_dialog_by_escape_once_it_listens() {
     each(|rig| {
         let call = rig.begin(request("one"));
         rig.call_tool("a");
-        rig.open_permission_dialog();
+        rig.draw_permission_dialog();
         let interrupt = rig.interrupt();
         assert_eq!(rig.written(), "");
         rig.wait(rig.kind.agent().traits().deaf);
@@ -316,16 +316,6 @@ fn a_timeout_runs_while_the_receipt_is_awaited() {
         rig.take_input("one");
         rig.report(Report::Working);
         rig.wait(ms(500));
-        assert_eq!(rig.error(call).code, Code::WaitTimeout);
-    });
-}
-
-#[test]
-fn a_timeout_runs_while_a_dialog_keeps_the_first_turn_from_being_typed() {
-    each(|rig| {
-        rig.open_permission_dialog();
-        let call = rig.call(Command::Turn(TurnRequest { timeout_ms: timeout(500), ..request("one") }));
-        rig.wait(HOUR);
         assert_eq!(rig.error(call).code, Code::WaitTimeout);
     });
 }

@@ -170,7 +170,7 @@ fn any_order_of_events_is_safe() {
         |rig| rig.wait(ms(400)),
         |rig| rig.wait(ms(20_000)),
         Rig::obey_escape,
-        Rig::open_permission_dialog,
+        Rig::draw_permission_dialog,
         Rig::blur,
     ];
     for seed in 0..200 {

@@ -54,7 +54,7 @@ fn a_silent_cli_is_ready_once_its_composer_has_stayed() {
 #[test]
 fn claude_without_hooks_starts_with_a_warning_or_is_refused_if_hooks_must_hold() {
     let start = |failure| {
-        let mut rig = Rig::launch(Claude, |setup| setup.options.hook_failure = failure);
+        let mut rig = Rig::launch(Claude, |setup| setup.options.hook_failure = Some(failure));
         let call = rig.ask("hello");
         rig.show(empty());
         rig.report(Report::Idle);

@@ -74,9 +74,11 @@ fn describe(kind: AgentKind, view: &View) -> String {
         View::Unknown(text) => format!("unknown, ending {:?}", text.lines().last().unwrap_or_default()),
         View::Menu(menu) => {
             let class = match kind.agent().classify(menu) {
-                MenuKind::Startup { label, answers, .. } => {
-                    format!("{label}, answered by row {:?}", menu.find(answers))
-                }
+                MenuKind::Trust { label, allow: rows, .. }
+                | MenuKind::Nuisance { label, decline: rows }
+                | MenuKind::Offer { label, decline: rows } => format!("{label}, answered by row {:?}", menu.find(rows)),
+                MenuKind::Permission { allow } => format!("Permission, allowed by row {:?}", menu.find_alone(allow)),
+                MenuKind::Plan { allow } => format!("Plan, allowed by row {:?}", menu.find_alone(allow)),
                 other => format!("{other:?}"),
             };
             let row = |(index, row): (usize, &String)| {

@@ -224,7 +224,8 @@ fn a_blocked_stop_keeps_the_turn_open_and_messages_waiting() {
         assert_eq!((rig.written().as_str(), rig.status()), ("", Status::Running));
         rig.say("Done");
         rig.record_end();
-        assert_eq!((rig.written(), rig.text(call)), (rig.submission("two"), "Done\n\nDone"));
+        assert_eq!(rig.text(call), "Done\n\nDone");
+        rig.take_input("two");
     });
 }
 
