@@ -62,6 +62,35 @@ export type {
   CodexUnknownToolName,
 } from "./types/codex-hooks.js";
 export { codexHookEventNames } from "./types/codex-hooks.js";
+export type {
+  AlwaysApproveDecider,
+  ApiDecider,
+  AttentionLabel,
+  CommandDecider,
+  DecidedBy,
+  Decider,
+  DeciderFunction,
+  DeciderRequest,
+  DialogAnswer,
+  DialogChoice,
+  DialogChoiceAnswer,
+  DialogCloseReason,
+  DialogEvent,
+  DialogKind,
+  DialogQuestion,
+  DialogQuestionAnswer,
+  DialogQuestionsAnswer,
+  DialogRequest,
+  DialogTool,
+  PermissionDialog,
+  PlanDialog,
+  QuestionDialog,
+  RuleDecider,
+  StartupPromptLabel,
+  TrustDialog,
+  UnknownDialog,
+  UpdateDialog,
+} from "./types/dialogs.js";
 export type { ElwoodErrorDetails, ElwoodErrorName } from "./types/errors.js";
 export { ElwoodError, elwoodError } from "./types/errors.js";
 export type {

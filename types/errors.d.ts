@@ -1,3 +1,4 @@
+import type { AttentionLabel, DialogKind } from "./dialogs.js";
 import type { Open } from "./helpers.js";
 import type { ElwoodAgentKind } from "./options.js";
 import type { TurnFailure, TurnFailureCategory } from "./turns.js";
@@ -28,6 +29,10 @@ export type ElwoodErrorName =
   | "agent_exited"
   | "wait_timeout"
   | "session_not_running"
+  // Dialogs
+  | "dialog_not_found"
+  | "dialog_answer_failed"
+  | "budget_exceeded"
   // Commands
   | "compact_failed"
   | "interrupt_failed"
@@ -57,6 +62,16 @@ export interface ElwoodErrorDetails extends Open {
   readonly category?: TurnFailureCategory;
   /** With `turn_failed`. */
   readonly agentError?: Pick<TurnFailure, "category" | "message">;
+  /** With `blocked_prompt`. The dialog is still open, and `answerDialog` takes this. */
+  readonly dialogId?: string;
+  /** With `blocked_prompt`. */
+  readonly kind?: DialogKind;
+  /** With `blocked_prompt`. */
+  readonly dialog?: AttentionLabel;
+  /** With `blocked_prompt`, the dialog's text. */
+  readonly text?: string;
+  /** With `budget_exceeded`. */
+  readonly maxInteractions?: number;
 }
 
 export class ElwoodError extends Error {

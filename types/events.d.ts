@@ -1,5 +1,6 @@
 import type { ClaudeHookEvent, ClaudeHookEventFor, ClaudeHookEventName, ClaudeHookResults } from "./claude-hooks.js";
 import type { CodexHookEvent, CodexHookEventFor, CodexHookEventName, CodexHookResults } from "./codex-hooks.js";
+import type { DecidedBy, DialogAnswer, DialogEvent, StartupPromptLabel } from "./dialogs.js";
 import type { Handler, Open } from "./helpers.js";
 import type { ElwoodHookEventFor, ElwoodHookEventName, ElwoodHookResults } from "./hooks.js";
 import type { ElwoodLoopEvent } from "./loops.js";
@@ -37,7 +38,7 @@ interface FromSession {
   readonly elwoodSessionId: string;
 }
 
-export type ElwoodActivitySource = "lifecycle" | "hook" | "transcript" | "terminal";
+export type ElwoodActivitySource = "lifecycle" | "hook" | "transcript" | "terminal" | "dialog";
 
 export type ElwoodActivityKind =
   | "status"
@@ -56,14 +57,15 @@ export type ElwoodActivityKind =
   | "turn_failure"
   | "warning"
   | "startup_prompt"
-  | "attention";
+  | "attention"
+  | "decision";
 
 /** Something that happened, in the same form for both agents. Which optional fields it has depends on `kind`. */
 export interface ElwoodActivityEvent extends FromSession {
   readonly agent: ElwoodAgentKind;
   readonly source: ElwoodActivitySource;
   readonly kind: ElwoodActivityKind;
-  /** A short name: the status, hook, tool, decision, warning code or dialog. */
+  /** A short name: the status, hook, tool, decision, warning code, `StartupPromptLabel` or `AttentionLabel`. */
   readonly label: string;
   readonly text?: string;
   readonly hookEventName?: string;
@@ -83,6 +85,12 @@ export interface ElwoodActivityEvent extends FromSession {
   readonly transcriptPath?: string;
   /** With `turn_failure`. */
   readonly turnFailure?: TurnFailure;
+  /** With `decision`, unless a deny pattern refused the call before any dialog. */
+  readonly dialogId?: string;
+  /** With `decision`. */
+  readonly decidedBy?: DecidedBy;
+  /** With `decision`, unless a person gave it with keys. Its `reason` is in `text`. */
+  readonly answer?: Exclude<DialogAnswer, string>;
   /** The payload, record or warning behind the event, unredacted. */
   readonly raw?: unknown;
 }
@@ -105,11 +113,13 @@ export type ElwoodWarningEvent = WarningFields &
     | { code: "agent_update_failed"; installedVersion: string; errorCode: string }
     | { code: "reap_failed"; processGroupId: number; errorCode: string }
     | { code: "persona_failed"; errorCode: string }
+    | { code: "decider_unused" }
+    | { code: "denial_not_delivered"; errorCode: string }
     | { code: "prompt_spilled"; path: string }
     | { code: "login_expired"; recoveryCommand: string }
     | { code: "mcp_server_not_logged_in"; mcpServerName: string; recoveryCommand: string }
     | { code: "mcp_startup_incomplete"; failedServers: readonly string[]; recoveryCommands: readonly string[] }
-    | { code: "startup_prompt_write_failed"; label: string }
+    | { code: "startup_prompt_write_failed"; label: StartupPromptLabel }
     | {
         code: "transcript_records_dropped";
         transcriptPath: string;
@@ -154,6 +164,7 @@ export interface ElwoodCommonEventMap {
   readonly status: FromSession & { readonly status: ElwoodSessionStatus };
   readonly activity: ElwoodActivityEvent;
   readonly warning: ElwoodWarningEvent;
+  readonly dialog: DialogEvent;
   readonly loop: ElwoodLoopEvent;
   readonly hookError: HookErrorEvent;
 }

@@ -1,5 +1,6 @@
 import type { ClaudeHookHandlers } from "./claude-hooks.js";
 import type { CodexHookHandlers } from "./codex-hooks.js";
+import type { Decider } from "./dialogs.js";
 import type { ElwoodHookHandlers } from "./hooks.js";
 import type { TerminalSize } from "./terminal.js";
 
@@ -26,7 +27,7 @@ export interface LaunchOptions {
   readonly autoupdate?: boolean | undefined;
   /** Fails, rather than warns, when the CLI's version cannot be read. Default: `false`. */
   readonly strictVersionCheck?: boolean | undefined;
-  /** How long a hook's handlers may take. Default: 25000. On Codex, at most 27000 applies. */
+  /** How long a hook's handlers, or a decider, may take. Default: 25000. On Codex, at most 27000 applies. */
   readonly hookTimeoutMs?: number | undefined;
   /** Laid over the agent's environment last. `undefined` removes a variable. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
@@ -45,8 +46,18 @@ interface CommonOptions extends LaunchOptions {
   readonly initialSize?: TerminalSize | undefined;
   /** Accepts the dialogs that ask to trust the workspace and its extensions. Default: `false`. */
   readonly autotrust?: boolean | undefined;
-  /** When a handler throws, times out or gives a bad result, `"closed"` denies the tool. Default: `"open"`. */
+  /**
+   * When a handler throws, times out or gives a bad result, `"closed"` denies the tool. Default: `"open"`, or
+   * `"closed"` if the decider has `denyPatterns`.
+   */
   readonly hookFailure?: "open" | "closed" | undefined;
+  /**
+   * Answers permissions, questions and plans. It makes `permissionMode` default to `"default"`, and `approvalPolicy` to
+   * `"on-request"`. It is not stored, so give it again on resume.
+   */
+  readonly decider?: Decider | undefined;
+  /** The most permissions, questions and plans in a turn. One more stops it with `budget_exceeded`. Default: no bound. */
+  readonly maxInteractions?: number | undefined;
   /** Passed to the CLI unchecked. It is not stored, so give it again on resume. */
   readonly model?: string | undefined;
   /** A prompt sent ahead of all others, when the session is new. */

@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" />
 
+import type { DialogAnswer, DialogRequest } from "./dialogs.js";
 import type {
   ActivityMatch,
   ClaudeEventHandler,
@@ -99,6 +100,14 @@ interface Controls {
   /** Switches the model for this session only. An unknown `id` rejects with the known ones in `details.available`. */
   setModel(id: string, options?: TimeoutOptions): Promise<void>;
 
+  /** The open dialogs, oldest first. It does not launch the agent. */
+  listDialogs(): DialogRequest[];
+  /**
+   * Resolves once the dialog has closed. The first answer wins, and later ones reject with `dialog_not_found`. One that
+   * does not fit rejects with `invalid_argument`, and leaves the dialog open.
+   */
+  answerDialog(id: string, answer: DialogAnswer): Promise<void>;
+
   /** The first status to match, the current one included. Rejects with `wait_timeout` after `timeoutMs` (60000). */
   waitForStatus(match: StatusMatch, timeoutMs?: number): Promise<ElwoodSessionStatus>;
   /** The next activity to match. Rejects with `wait_timeout` after `timeoutMs` (60000). */
@@ -112,7 +121,7 @@ interface Controls {
 
   /** Ends the agent and its descendants, by force after five seconds. Its state and loops are kept for a resume. */
   stop(): Promise<void>;
-  /** Ends the agent and its descendants at once, and cancels its loops. */
+  /** Ends the agent and its descendants at once, and cancels its loops or rejects with `loop_persistence_failed`. */
   kill(): Promise<void>;
   /** Ends the agent, and removes Elwood's state for the session. The CLI's own history stays. */
   teardown(): Promise<void>;

@@ -19,6 +19,8 @@ export interface PartialTurnOptions extends SendOptions {
   readonly timeoutMs?: number | undefined;
   /** How long the transcript may take to hold the turn's last text. Default: 10000. */
   readonly catchUpMs?: number | undefined;
+  /** Replaces the session's `maxInteractions` for this turn. */
+  readonly maxInteractions?: number | undefined;
   /** Withdraws the turn, or interrupts it if it has begun. The call rejects with the signal's reason. */
   readonly signal?: Signal | undefined;
   /** Also reports text as it is written, where the CLI can. Default: `false`. */
