@@ -1,12 +1,17 @@
 //! The machine on a virtual clock, and the recognisers against recordings of the real CLIs.
 
+mod asking;
 mod cli;
+mod deciders;
 mod delivery;
+mod dialogs;
 mod hooks;
 mod interrupts;
 mod lifecycle;
 mod loops;
+mod menus;
 mod queue;
+mod random;
 mod readiness;
 mod recordings;
 mod rig;

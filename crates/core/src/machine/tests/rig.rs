@@ -1,7 +1,7 @@
 //! Drives a machine as the driver does, with a virtual clock and everything in memory.
 //!
-//! Every test also checks that no call settles twice, that no hook is answered twice, and that every call has settled
-//! once the agent is gone.
+//! Every test also checks that no call settles twice, that no hook is answered twice, and that no dialog is raised or
+//! closed twice. Once the agent is gone, every call has settled, every dialog has closed, and nothing is written.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -9,6 +9,7 @@ pub use std::time::Duration;
 
 pub use serde_json::{Value, json};
 
+pub use super::asking::*;
 pub use super::cli::*;
 pub use crate::AgentKind::{Claude, Codex};
 pub(crate) use crate::agents::View;
@@ -19,12 +20,15 @@ pub(crate) use crate::screen::Report;
 use crate::store::StoredLoop;
 use crate::transcript::Lines;
 pub use crate::{AgentKind, CallId, Code, Command, HookId, Message, Outcome, Reply, Status, TurnRequest, limits};
+pub use crate::{Decider, Dialog, DialogKind};
 use crate::{Error, Event, Exit, Listeners, Options, Progress, Result, START_CALL, Started, TurnEvent, TurnResult};
 
 /// The wall clock when a rig starts.
 pub const EPOCH_MS: u64 = 1_800_000_000_000;
 pub const ENTER: &str = "\r";
 pub const ESCAPE: &str = "\x1b[27u";
+pub const UP: &str = "\x1b[A";
+pub const DOWN: &str = "\x1b[B";
 pub const CLEAR: &str = "\x03";
 pub const TICK: Duration = ms(1);
 pub const HOUR: Duration = ms(3_600_000);
@@ -55,6 +59,14 @@ pub fn each_old(test: impl Fn(&mut Rig)) {
     AgentKind::ALL.into_iter().for_each(|kind| test(&mut Rig::old(kind)));
 }
 
+/// Keys that were written while a menu was on screen and no routine had it.
+pub struct MenuKeys {
+    pub keys: String,
+    pub heading: String,
+    /// The dialogs that were open.
+    pub open: Vec<Dialog>,
+}
+
 pub struct Rig {
     pub machine: Machine,
     pub kind: AgentKind,
@@ -72,12 +84,19 @@ pub struct Rig {
     /// The number of the CLI's present turn.
     pub turn: u32,
     pub transcript: Lines,
+    /// The dialogs that have been raised and have not closed.
+    pub open: Vec<Dialog>,
+    /// Each dialog that a decider was asked about, with the task that it was given.
+    pub consulted: Vec<(String, String)>,
+    /// The dialogs for which any decider was told to stop.
+    pub dismissed: Vec<String>,
+    pub menu_keys: Vec<MenuKeys>,
     writes: String,
     answers: HashMap<HookId, String>,
     settled: HashMap<CallId, Result<Reply>>,
     last_call: CallId,
     last_hook: HookId,
-    ended: bool,
+    pub ended: bool,
 }
 
 impl Rig {
@@ -106,6 +125,10 @@ impl Rig {
             spilled: None,
             turn: 0,
             transcript: Lines::default(),
+            open: Vec::new(),
+            consulted: Vec::new(),
+            dismissed: Vec::new(),
+            menu_keys: Vec::new(),
             writes: String::new(),
             answers: HashMap::new(),
             settled: HashMap::new(),
@@ -153,9 +176,23 @@ impl Rig {
                 if let Event::Settled { call, result } = &event {
                     assert_eq!(self.settled.insert(*call, result.clone()), None, "call {call} settled twice");
                 }
+                if let Event::Dialog { request, phase, .. } = &event {
+                    let known = self.open.extract_if(.., |open| open.id == request.id).count();
+                    assert_eq!(known, usize::from(*phase == "closed"), "{phase} out of turn: {request:?}");
+                    self.open.extend((*phase == "raised").then(|| (**request).clone()));
+                }
                 self.events.push(event);
             }
-            Effect::Write(keys) => self.writes += str::from_utf8(&keys).unwrap(),
+            Effect::Write(keys) => {
+                let keys = String::from_utf8(keys).unwrap();
+                assert!(!self.ended, "{keys:?} was written after the agent's end");
+                self.writes += &keys;
+                if let (View::Menu(menu), None) = (&self.machine.screen.view, &self.machine.routine) {
+                    self.menu_keys.push(MenuKeys { keys, heading: menu.heading.clone(), open: self.open.clone() });
+                }
+            }
+            Effect::Decide { dialog, task, .. } => self.consulted.push((dialog.id, task)),
+            Effect::StopDeciding(id) => self.dismissed.push(id),
             Effect::Answer(id, reply) => assert_eq!(self.answers.insert(id, reply), None, "hook {id} answered twice"),
             Effect::Order(order) => self.orders.push(order),
             Effect::Stage { images, spill } => {
@@ -346,6 +383,7 @@ impl Drop for Rig {
         }
         let pending: Vec<_> = (START_CALL..=self.last_call).filter(|&call| self.result(call).is_none()).collect();
         assert!(pending.is_empty(), "calls {pending:?} outlived {:?}", self.kind);
+        assert_eq!(self.open, [], "dialogs outlived {:?}", self.kind);
         assert_eq!(self.machine.deadline(), None, "a timer outlived {:?}", self.kind);
     }
 }
