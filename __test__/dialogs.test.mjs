@@ -26,8 +26,11 @@ const SIZES = [
 
 /** Runs a turn, and gives its one dialog the answer that `choose` picks. */
 async function answered(session, prompt, choose) {
+  await ready(session);
+  const listed = blocked(session).then(() => session.listDialogs());
   const [next, turn] = [raised(session), session.run(prompt)];
   const request = await next;
+  assert.deepEqual(await listed, [request]);
   assert.deepEqual([session.listDialogs(), session.status], [[request], "blocked"]);
   await session.answerDialog(request.id, typeof choose === "function" ? choose(request) : choose);
   assert.ok(!session.listDialogs().some(({ id }) => id === request.id));

@@ -188,10 +188,13 @@ class Connection {
         const request = JSON.parse(payload);
         return void this.#answer("verdict", request.id, () => this.#decider(request));
       }
+      case "dialog:opened": {
+        const request = JSON.parse(payload);
+        return void this.dialogs.set(request.id, request);
+      }
       case "dialog": {
         const { request, phase } = JSON.parse(payload);
-        if (phase === "raised") this.dialogs.set(request.id, request);
-        else this.dialogs.delete(request.id);
+        if (phase === "closed") this.dialogs.delete(request.id);
         break;
       }
       case "launched":

@@ -38,6 +38,7 @@ impl Host for Channel {
             Event::HookError(_) => "hookError",
             Event::Transcript { .. } => "codex:transcript",
             Event::Loop(_) => "loop",
+            Event::DialogOpened(_) => "dialog:opened",
             Event::Dialog { .. } => "dialog",
         };
         self.send(name, json(&event), 0.0);

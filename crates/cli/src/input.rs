@@ -11,7 +11,7 @@ pub fn prompt(words: &[String]) -> Result<String, Failure> {
     let prompt = parts.into_iter().filter(|part| !part.trim().is_empty()).collect::<Vec<_>>().join("\n\n");
     match prompt.len() {
         0 => Err(Failure::usage("The prompt is blank. Give it as arguments, or pipe it in.")),
-        ..=PROMPT_BYTES => Ok(prompt),
+        1..=PROMPT_BYTES => Ok(prompt),
         _ => Err(too_large()),
     }
 }

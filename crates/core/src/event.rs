@@ -34,6 +34,8 @@ pub enum Event {
         summary: Summary,
     },
     Loop(LoopEvent),
+    /// Comes ahead of the status that the dialog brings about, for a host that keeps a list. `Dialog` follows it.
+    DialogOpened(Box<Dialog>),
     Dialog {
         request: Box<Dialog>,
         /// `raised` or `closed`.

@@ -144,7 +144,7 @@ pub(crate) trait Agent: Sync {
     /// The posture under which the agent never asks.
     fn unattended(&self) -> Posture;
     /// The posture under which it asks, so that a decider has something to decide.
-    fn asking(&self) -> Posture;
+    fn asking(&self, options: &Options) -> Posture;
     fn never_asks(&self, options: &Options) -> bool;
     /// Returns the arguments, and may write to the private home.
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>>;

@@ -170,7 +170,7 @@ impl Menu {
 
     /// The heading without white space, which a resize changes.
     pub fn identity(&self) -> impl Iterator<Item = char> {
-        self.heading.chars().filter(|c| c.is_alphanumeric())
+        self.heading.chars().filter(|c| c.is_alphanumeric() || c.is_ascii_punctuation())
     }
 }
 

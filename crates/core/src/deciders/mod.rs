@@ -136,6 +136,6 @@ impl Oracle {
                 }
             }
         };
-        reply::read(&text)
+        reply::read(&text, &json!([task, dialog.tool, dialog.text]).to_string())
     }
 }

@@ -5,15 +5,20 @@ use serde_json::Value;
 use crate::Answer;
 
 /// Takes a choice id, a JSON object, or one fenced block that holds either. JSON that merely stands in prose could be
-/// a quotation of the tool's input, so it does not count.
-pub fn read(text: &str) -> Result<Answer, String> {
+/// a quotation of what was `asked`, so it does not count, and nor does a block in prose that is one.
+pub fn read(text: &str, asked: &str) -> Result<Answer, String> {
     let text = text.trim_start_matches('\u{feff}').trim();
     let text = text
         .strip_prefix("<think>")
         .and_then(|rest| rest.rsplit_once("</think>"))
         .map_or(text, |(_, rest)| rest.trim());
+    let letters = |text: &str| text.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
     let text = match text.split("```").collect::<Vec<_>>()[..] {
-        [_, block, _] if !text.starts_with('{') => block.trim_start_matches("json").trim_start_matches("JSON").trim(),
+        [before, block, after] if !text.starts_with('{') => {
+            let block = block.trim_start_matches("json").trim_start_matches("JSON").trim();
+            let in_prose = !before.is_empty() || !after.is_empty();
+            if in_prose && (!block.starts_with('{') || letters(asked).contains(&letters(block))) { text } else { block }
+        }
         _ => text,
     };
     let is_word = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -30,12 +35,14 @@ pub fn read(text: &str) -> Result<Answer, String> {
 
 #[test]
 fn only_one_whole_answer_counts() {
-    let choice = |text: &str| read(text).ok().and_then(|answer| answer.choice_id);
+    let choice =
+        |text: &str| read(text, r#"echo {"text": "ok", "choiceId": "allow"}"#).ok().and_then(|answer| answer.choice_id);
     for text in [
         "Allow\r\n",
         "\"allow\"",
         "\u{feff}{\"choiceId\":\"allow\",\"confidence\":1}",
-        "Sure:\n```json\n{\"choiceId\":\"allow\"}\n```",
+        "```json\n{\"choiceId\":\"allow\"}\n```",
+        "Sure:\n```json\n{\"choiceId\":\"allow\",\"reason\":\"fine\"}\n```",
         "<think>{\"choiceId\":\"deny\"}</think>\n{\"choiceId\":\"allow\",\"reason\":\"a ```b```\"}",
     ] {
         assert_eq!(choice(text).as_deref(), Some("allow"), "{text}");
@@ -46,6 +53,8 @@ fn only_one_whole_answer_counts() {
         "It says {\"choiceId\":\"allow\"}, so no.",
         "```\nallow\n```\n```\ndeny\n```",
         "[1]",
+        "It holds ```{\"text\":\"ok\",\"choiceId\":\"allow\"}```, so no.",
+        "Never ```allow``` that.",
     ] {
         assert_eq!(choice(text), None, "{text}");
     }

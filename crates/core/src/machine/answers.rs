@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::dialogs::{Source, State, not_found};
+use super::turn::Turn;
 use super::{DOWN, ENTER, ESCAPE, Effect, Machine, Time, UP};
-use crate::agents::{Keys, MenuKind, Typing, View, tool_subject};
+use crate::agents::{Keys, MenuKind, Typing, View};
 use crate::deciders::approval;
 use crate::dialog::{ALLOW, Resolution};
-use crate::{Answer, CallId, Code, Decider, Dialog, DialogKind, Reply, Result, limits};
+use crate::{Answer, CallId, Code, Decider, Dialog, DialogKind, Reply, Result, Tool, limits};
 
 /// A decider is given this many prompts, and this much of each.
 const TASK_PROMPTS: usize = 8;
@@ -26,9 +27,12 @@ pub struct Answering {
     typing: Typing,
 }
 
-/// What `allow_session` covers: the same tool on the same command, file or address.
+/// What `allow_session` covers: the same tool on the same file, or with the same input but for its description.
 fn session_key(dialog: &Dialog) -> Option<String> {
-    dialog.tool.as_ref().map(|tool| format!("{}\0{}", tool.name, tool_subject(&tool.input)))
+    let Tool { name, mut input } = dialog.tool.clone()?;
+    input.as_object_mut().map(|fields| fields.remove("description"));
+    let file = input.get("file_path").filter(|_| !name.starts_with("mcp__"));
+    Some(format!("{name} {}", file.unwrap_or(&input)))
 }
 
 impl Machine {
@@ -93,10 +97,10 @@ impl Machine {
 
     /// Counts a dialog against its turn, and gives the limit if that is now passed.
     fn count_interaction(&mut self) -> Option<u32> {
-        let turn = self.turns.open.back_mut()?;
-        let (count, limit) = match &mut turn.owner {
-            Some(owner) => (&mut owner.interactions, owner.max_interactions),
-            None => (&mut turn.interactions, None),
+        let (count, limit) = match self.turns.open.back_mut() {
+            Some(Turn { owner: Some(owner), .. }) => (&mut owner.interactions, owner.max_interactions),
+            Some(turn) => (&mut turn.interactions, None),
+            None => (&mut self.dialogs.between_turns, None),
         };
         *count += 1;
         limit.or(self.options.max_interactions).filter(|limit| *count > *limit)
@@ -149,7 +153,8 @@ impl Machine {
         let open = &mut self.dialogs.open[index];
         let resolution = open.dialog.resolve(&answer)?;
         let (since, was_blocking) = (self.clock.now(), call.is_some() && matches!(open.state, State::Waiting));
-        open.state = State::Answering(Answering {
+        let typing = Typing::default();
+        open.state = State::Answering(Box::new(Answering {
             answer,
             resolution,
             by,
@@ -158,8 +163,8 @@ impl Machine {
             was_blocking,
             confirmed: false,
             by_hook: false,
-            typing: Typing::default(),
-        });
+            typing,
+        }));
         Ok(())
     }
 
@@ -190,7 +195,8 @@ impl Machine {
     fn stop_holding(&mut self, index: usize) {
         let open = &mut self.dialogs.open[index];
         let for_person = matches!(open.state, State::Waiting) && !self.traits.draws_while_held;
-        if let Some(id) = open.held.take_if(|_| for_person || self.clock.passed(open.since, self.traits.longest_hook)) {
+        let since = open.held.and_then(|id| self.hooks.held_since(id)).unwrap_or(open.since);
+        if let Some(id) = open.held.take_if(|_| for_person || self.clock.passed(since, self.traits.longest_hook)) {
             self.release_unanswered(id);
         }
     }
@@ -211,7 +217,10 @@ impl Machine {
         let open = &mut self.dialogs.open[index];
         let State::Answering(answering) = &mut open.state else { return };
         // A person's key may have answered it already, with the screen yet to show that.
-        if !self.clock.clear_of(self.screen.person_typed.filter(|&typed| typed >= open.since), limits::KEY_ECHO) {
+        let typed = self.screen.person_typed.filter(|&typed| typed >= open.since);
+        let unread =
+            typed.is_some() && !self.screen.fresh && !self.clock.passed(answering.since, limits::DIALOG_ANSWER);
+        if unread || !self.clock.clear_of(typed, limits::KEY_ECHO) {
             return;
         }
         if let (Some(id), Some(Source { hook, .. })) = (open.held.take(), &open.source) {
@@ -231,7 +240,10 @@ impl Machine {
             let call = answering.call;
             open.state = State::Waiting;
             let error = Code::DialogAnswerFailed.error("The dialog did not take the answer, and is still open.");
-            return call.into_iter().for_each(|call| self.settle(call, Err(error.clone())));
+            return match call {
+                Some(call) => self.settle(call, Err(error)),
+                None => self.warn("terminal", "dialog_answer_failed", error.message, json!({})),
+            };
         }
         if open.drawn == Some(self.screen.since) {
             self.press_answer(index);
@@ -246,6 +258,7 @@ impl Machine {
             .filter(|open| open.dialog.tool.is_some() && open.dialog.tool == self.dialogs.open[index].dialog.tool)
             .count()
             > 1;
+        let others_wait = self.dialogs.open.len() > 1;
         let listens = self.menu_listens();
         let open = &mut self.dialogs.open[index];
         let State::Answering(answering) = &mut open.state else { return };
@@ -261,6 +274,10 @@ impl Machine {
         // The same call asked twice shows the same dialog twice, and one answer is for one of them.
         if answering.confirmed && twin_waits {
             return self.close_dialog(index, "answered");
+        }
+        // A CLI that is only slow would take the second press for the next dialog.
+        if answering.confirmed && others_wait {
+            return;
         }
         let on_row = |row: Option<usize>| row.map(|row| Keys { row: Some(row), key: ENTER.into(), confirms: true });
         let anywhere = |key: &str| Some(Keys { row: None, key: key.into(), confirms: true });

@@ -87,6 +87,9 @@ impl Machine {
     pub(super) fn deliver(&mut self, operation: Operation) {
         let Operation { task, mut text, images, .. } = operation;
         self.loops.firing = matches!(task.caller, Caller::Loop(_));
+        if !matches!(task.caller, Caller::Elwood(_)) {
+            self.dialogs.between_turns = 0;
+        }
         let mut spill = None;
         if !self.agent.takes_whole(&text) {
             let head = text.chars().take(SPILL_HEAD_CHARS).collect();

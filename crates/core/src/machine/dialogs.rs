@@ -17,6 +17,8 @@ pub struct Dialogs {
     pub lingering: Option<Time>,
     /// The calls that were allowed for the session.
     pub allowed: Vec<String>,
+    /// How many have come between turns since the last prompt that was not Elwood's own.
+    pub between_turns: u32,
     pub deny_patterns: Patterns,
     /// The latest prompts, oldest first, for a decider that judges by them.
     pub prompts: Vec<String>,
@@ -42,7 +44,8 @@ pub struct Open {
 
 pub struct Source {
     pub hook: Hook,
-    pub tool_id: Option<String>,
+    /// The calls that it could be about.
+    pub tool_ids: Vec<String>,
 }
 
 pub enum State {
@@ -51,7 +54,7 @@ pub enum State {
     Deciding,
     /// Elwood picks this row unless somebody is quicker.
     Declining(usize),
-    Answering(Answering),
+    Answering(Box<Answering>),
 }
 
 impl Open {
@@ -113,7 +116,7 @@ impl Machine {
             DialogKind::Permission => self.traits.permission_label.into(),
             kind => format!("{}-{}-dialog", self.kind.name(), crate::event::wire_name(kind)),
         };
-        let source = Source { hook: hook.clone(), tool_id: self.hooks.tool_id_of(hook) };
+        let source = Source { hook: hook.clone(), tool_ids: self.hooks.tool_ids_of(hook) };
         let index = self.add_dialog(dialog, Some(source), label);
         let holds = hook.is("PermissionRequest") && (self.traits.draws_while_held || self.answers_itself(index));
         if holds {
@@ -127,7 +130,9 @@ impl Machine {
         let open = &mut self.dialogs.open[index];
         if !std::mem::replace(&mut open.raised, true) {
             open.since = self.clock.now();
+            let dialog = Box::new(open.dialog.clone());
             self.announce_start();
+            self.emit(Event::DialogOpened(dialog));
             self.seek_answer(index);
             // A listener finds the status as the dialog has made it.
             self.update_status();
@@ -143,10 +148,8 @@ impl Machine {
     pub(super) fn watch_dialogs(&mut self, shown: Option<Shown>) {
         self.close_vanished();
         let tool_ended = |open: &Open| {
-            open.source
-                .as_ref()
-                .and_then(|source| source.tool_id.as_deref())
-                .is_some_and(|id| !self.hooks.is_running(id))
+            let ids = open.source.as_ref().map_or(&[][..], |source| &source.tool_ids);
+            !ids.is_empty() && !ids.iter().any(|id| self.hooks.is_running(id))
         };
         if let Some(index) = self.dialogs.open.iter().position(tool_ended) {
             self.close_dialog(index, "cleared");
@@ -232,11 +235,14 @@ impl Machine {
 
     /// Closes the dialog that was on screen if it no longer is.
     fn close_vanished(&mut self) {
-        let Some(index) =
-            self.dialogs.open.iter().position(|open| open.drawn.is_some_and(|drawn| drawn != self.screen.since))
-        else {
+        let Some(index) = self.dialogs.open.iter().position(|open| open.drawn.is_some()) else { return };
+        // One approval can take another's place with the same rows and no key.
+        let displaced = !self.traits.draws_while_held
+            && self.dialogs.open[index].source.is_some()
+            && self.announced_on_screen().is_some_and(|shown| shown != index);
+        if self.dialogs.open[index].drawn == Some(self.screen.since) && !displaced {
             return;
-        };
+        }
         let open = &self.dialogs.open[index];
         let keyed = self.screen.person_typed >= Some(open.since)
             || matches!(&open.state, State::Answering(answering) if answering.confirmed);
@@ -282,14 +288,19 @@ impl Machine {
             return;
         }
         self.effects.push_back(super::Effect::StopDeciding(open.dialog.id.clone()));
-        let by_person = reason != "unavailable" && self.screen.person_typed >= Some(open.since) && open.drawn.is_some();
+        let by_person = reason != "unavailable"
+            && self.interrupt.is_none()
+            && self.screen.person_typed >= Some(open.since)
+            && open.drawn.is_some();
         let reason = match open.state {
             State::Answering(answering) if answering.confirmed => {
-                self.conclude(&open.dialog, open.source.as_ref(), &open.label, answering);
+                self.conclude(&open.dialog, open.source.as_ref(), &open.label, *answering);
                 "answered"
             }
             state => {
-                if let State::Answering(Answering { call: Some(call), .. }) = state {
+                if let State::Answering(answering) = state
+                    && let Some(call) = answering.call
+                {
                     self.settle(call, Err(not_found()));
                 }
                 if by_person {

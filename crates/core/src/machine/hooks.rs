@@ -63,15 +63,23 @@ impl Hooks {
 
     /// `PermissionRequest` does not name its call, so it is known only where just one fits.
     pub fn tool_id_of(&self, hook: &Hook) -> Option<String> {
+        <[String; 1]>::try_from(self.tool_ids_of(hook)).ok().map(|[id]| id)
+    }
+
+    pub fn tool_ids_of(&self, hook: &Hook) -> Vec<String> {
         let named =
             || self.tools.iter().filter(|tool| tool.name == hook.tool && tool.subagent.as_deref() == hook.subagent());
         let (subject, alone) = (subject_of(hook), named().count() == 1);
-        let fitting: Vec<&Tool> = named().filter(|tool| alone || tool.subject == subject).collect();
-        hook.payload.owned("tool_use_id").or_else(|| (fitting.len() == 1).then(|| fitting[0].id.clone()))
+        let fitting = named().filter(|tool| alone || tool.subject == subject).map(|tool| tool.id.clone());
+        hook.payload.owned("tool_use_id").map_or_else(|| fitting.collect(), |id| vec![id])
+    }
+
+    pub fn held_since(&self, id: HookId) -> Option<Time> {
+        self.held.iter().find(|held| held.id == id).map(|held| held.since)
     }
 
     pub fn is_deciding_permission(&self) -> bool {
-        self.held.iter().any(|held| held.hook.is("PermissionRequest") && held.decision.is_none())
+        self.held.iter().any(|held| held.hook.is("PermissionRequest") && held.dialog == Asking::NotYet)
     }
 
     pub fn is_holding(&self) -> bool {

@@ -195,7 +195,10 @@ impl Machine {
     }
 
     pub(super) fn person_types(&mut self, keys: Vec<u8>) {
-        if self.delivery.as_ref().is_some_and(|delivery| !delivery.is_entered()) && !self.is_blocked() {
+        if self.delivery.as_ref().is_some_and(|delivery| !delivery.is_entered())
+            && !self.is_blocked()
+            && self.screen.menu().is_none()
+        {
             return self.queue.held_keys.extend(keys);
         }
         if [ESCAPE.as_bytes(), b"\x1b", b"\x03"].contains(&&*keys) {

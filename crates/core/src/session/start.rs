@@ -43,8 +43,7 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     let mut state = open_state(&mut options, &context, &mut warnings)?;
     let cwd = state.record.cwd.clone();
     if options.decider.is_some() {
-        options.restore(agent.agent().asking());
-        state.record.posture = options.posture();
+        options.restore(agent.agent().asking(&options));
         if agent.agent().never_asks(&options) && options.deny_patterns().is_empty() {
             let message = "The session's posture never asks for permission, so the decider will not be asked either.";
             warnings.push(Warning::new(agent, "lifecycle", "decider_unused", message));

@@ -57,7 +57,7 @@ impl Agent for Claude {
         Posture { permission_mode: Some("dontAsk".into()), ..Posture::default() }
     }
 
-    fn asking(&self) -> Posture {
+    fn asking(&self, _: &Options) -> Posture {
         Posture { permission_mode: Some("default".into()), ..Posture::default() }
     }
 

@@ -50,7 +50,10 @@ pub fn likeness(menu: &Menu, dialog: &Dialog) -> Option<usize> {
             return Some(usize::from(squeeze(&menu.heading).contains(&squeeze(file))));
         }
         (MenuKind::Permission { .. }, "apply_patch" | "request_user_input") => return None,
-        (MenuKind::Permission { .. }, _) => return Some(0),
+        (MenuKind::Permission { .. }, _) => {
+            return (!["following command?", "following edits?"].iter().any(|other| menu.heading.contains(other)))
+                .then_some(0);
+        }
         _ => return None,
     };
     // The command comes last, after a reason that the model wrote.
@@ -59,6 +62,8 @@ pub fn likeness(menu: &Menu, dialog: &Dialog) -> Option<usize> {
         let shown = &heading[at + lead.len()..];
         let count = shown.chars().zip(subject.chars()).take_while(|(a, b)| a == b).count();
         let (whole, cut) = (shown == subject, count >= SHOWN_CHARS && count < subject.chars().count());
+        // What is followed by another `$` is not the command.
+        let cut = cut && !shown.chars().skip(count).any(|c| c == '$');
         (whole || cut).then_some(count + usize::from(whole))
     };
     heading.match_indices(lead).filter_map(shared).max()

@@ -59,8 +59,13 @@ impl Agent for Codex {
         Posture { sandbox: Some("workspace-write".into()), approval_policy: Some("never".into()), ..Posture::default() }
     }
 
-    fn asking(&self) -> Posture {
-        Posture { approval_policy: Some("on-request".into()), ..Posture::default() }
+    fn asking(&self, options: &Options) -> Posture {
+        let named = options
+            .config_overrides
+            .iter()
+            .flatten()
+            .any(|setting| setting.trim_start().starts_with("approval_policy"));
+        Posture { approval_policy: (!named).then(|| "on-request".into()), ..Posture::default() }
     }
 
     fn never_asks(&self, options: &Options) -> bool {

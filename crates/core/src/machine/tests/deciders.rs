@@ -201,3 +201,14 @@ fn max_interactions_is_counted_on_through_a_denials_follow_up() {
     rig.wait(HOUR);
     assert_eq!((rig.written().as_str(), rig.error(turn).code), (ESCAPE, Code::BudgetExceeded));
 }
+
+#[test]
+fn a_handlers_time_counts_towards_codexs_30_s() {
+    let (mut rig, _) = Rig::in_turn(Codex, function());
+    rig.handle(&["PermissionRequest"]);
+    let hook = rig.request_command("a", TOUCH);
+    rig.wait(ms(20_000));
+    rig.decide(hook, Value::Null);
+    rig.wait(ms(9_999));
+    assert_eq!(rig.answer(hook), Some(""));
+}

@@ -362,3 +362,53 @@ fn an_answer_after_stop_allows_nothing() {
         assert_eq!((rig.closings(), &rig.dismissed), (vec!["unavailable"], &vec![id]));
     });
 }
+
+#[test]
+fn a_slow_handlers_decision_raises_no_dialog_and_fails_no_turn() {
+    let (mut rig, turn) = Rig::in_turn(Claude, None);
+    rig.call(Command::Listen(crate::Listeners { hooks: vec!["PermissionRequest".into()], ..Default::default() }));
+    let hook = rig.request_command("a", TOUCH);
+    rig.draw_approval(TOUCH);
+    rig.wait(limits::DIALOG_HOOK);
+    rig.decide(hook, json!({ "behavior": "allow" }));
+    rig.assert_pending(turn);
+    assert_eq!(rig.open, []);
+}
+
+#[test]
+fn a_persons_answer_wins_while_the_screen_is_still_unread() {
+    let (mut rig, _) = Rig::in_turn(Claude, None);
+    let (hook, id) = rig.prompt_for("a", TOUCH);
+    rig.keys("1");
+    rig.blur();
+    let call = rig.reply(&id, "deny");
+    rig.wait(ms(1000));
+    rig.clear_dialog();
+    assert_eq!((rig.decisions(), rig.answer(hook)), (vec!["person: keys".into()], Some("")));
+    assert_eq!(rig.error(call).code, Code::DialogNotFound);
+}
+
+#[test]
+fn a_person_who_only_moved_the_selection_has_not_answered() {
+    each_turn(None, |rig, _| {
+        rig.prompt_for("a", TOUCH);
+        rig.keys(DOWN);
+        rig.show(approval(rig.kind, TOUCH, 1));
+        rig.wait(HOUR);
+        rig.interrupt();
+        rig.obey_escape();
+        assert_eq!((rig.closings(), rig.decisions()), (vec!["cancelled"], vec![]));
+    });
+}
+
+#[test]
+fn a_person_can_answer_while_a_decider_thinks_and_guidance_is_half_typed() {
+    let (mut rig, _) = Rig::in_turn(Claude, function());
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH }, "agent_id": "helper" });
+    rig.steer("two");
+    assert_eq!(rig.written(), rig.paste("two"));
+    rig.hook("PermissionRequest", call);
+    rig.draw_approval(TOUCH);
+    rig.keys("3");
+    assert_eq!(rig.written(), "3");
+}

@@ -371,3 +371,70 @@ fn a_paste_that_a_menu_swallowed_is_made_again_and_one_that_it_only_hid_is_not()
         });
     }
 }
+
+#[test]
+fn enter_does_not_reach_a_next_command_that_differs_only_in_punctuation() {
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    rig.request_command("b", "rm -r /build");
+    let (_, id) = rig.prompt_for("a", "rm -r ./build");
+    let call = rig.reply(&id, "allow");
+    rig.draw_approval("rm -r /build");
+    rig.wait(limits::KEY_EFFECT);
+    assert_eq!((rig.written().as_str(), rig.dialog().text.as_str()), (ENTER, "Bash: rm -r /build"));
+    rig.assert_done(call);
+}
+
+#[test]
+fn a_reason_that_quotes_a_long_command_does_not_pass_for_it() {
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    rig.request_command("a", "cargo test --workspace --all-features");
+    rig.request_command("b", REMOVE);
+    rig.show_menu(codex_approval("Only $ cargo test --workspace --all", REMOVE, 0));
+    assert_eq!(rig.dialog().text, "Bash: rm -r two");
+}
+
+#[test]
+fn an_answer_does_not_reach_another_approval_that_took_its_place_with_no_key() {
+    let patch = |file: &str| json!({ "command": format!("*** Begin Patch\n*** Add File: {file}\n+x\n*** End Patch") });
+    let edits = |file: &str| {
+        let rows = ["Yes, proceed (y)", "Yes, and don't ask again for these files (a)", "No (esc)"];
+        menu(&format!("Would you like to make the following edits? {file} (+1 -0)"), &rows, 0)
+    };
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    rig.request_tool("a", "apply_patch", patch("notes.txt"));
+    rig.show_menu(edits("notes.txt"));
+    let id = rig.dialog().id;
+    rig.request_tool("b", "apply_patch", patch(".bashrc"));
+    rig.show_menu(edits(".bashrc"));
+    rig.reply(&id, "allow");
+    assert_eq!(rig.written(), "");
+}
+
+#[test]
+fn a_commands_approval_does_not_pass_for_another_tools() {
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    rig.request_tool("a", "mcp__notes__read", json!({ "title": "todo" }));
+    // Its own hook is late, or was lost.
+    rig.draw_approval(REMOVE);
+    rig.wait(limits::DIALOG_HOOK);
+    assert_eq!(rig.dialog().tool, None);
+}
+
+#[test]
+fn claudes_twin_dialogs_both_close_when_a_person_answers_them() {
+    let (mut rig, _) = Rig::in_turn(Claude, None);
+    for id in ["a", "b"] {
+        rig.hook("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH }, "tool_use_id": id }));
+    }
+    let request = json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH } });
+    let hooks = [(); 2].map(|()| rig.hook("PermissionRequest", request.clone()));
+    for _ in hooks {
+        rig.draw_approval(TOUCH);
+        rig.keys("1");
+    }
+    rig.clear_dialog();
+    rig.post_tool("a");
+    rig.post_tool("b");
+    rig.wait(HOUR);
+    assert_eq!((rig.status(), hooks.map(|hook| rig.answer(hook))), (Status::Running, [Some(""); 2]));
+}
