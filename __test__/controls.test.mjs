@@ -66,6 +66,9 @@ forEachAgent(({ agent, open }) => {
 
   test("interrupt ends a turn with the text so far, and does nothing when idle", async (t) => {
     const { session } = await open(t);
+    const early = session.run("never");
+    await session.interrupt();
+    assert.equal((await early).outcome, "interrupted");
     await ready(session);
     await Promise.all([session.interrupt(), session.interrupt()]);
     const turn = session.run("@@slow 30000");
@@ -236,6 +239,30 @@ forEachAgent(
       assert.equal(await session.send("hello"), "You said: hello");
       await declined;
       assert.equal(readFileSync(settings, "utf8"), before);
+    });
+
+    test("a tall prompt goes through the inline renderer too", async (t) => {
+      const { session } = await open(t, { env: { CLAUDE_CODE_NO_FLICKER: "0" } });
+      for (const lines of [300, 46, 2])
+        assert.equal(await session.send(`${"long\n".repeat(lines)}@@say ${lines}`), `${lines}`);
+    });
+
+    test("an arrow key does not make Elwood's returned prompt a person's draft", async (t) => {
+      const { session, prompts } = await open(t);
+      const turn = session.run("@@wait 30000");
+      await until(async () => (await prompts()).length > 0);
+      await session.sendKeys("\x1b[B");
+      await session.interrupt();
+      await turn;
+      assert.equal(await session.send("new"), "You said: new");
+    });
+
+    test("the field that starts another session is not taken for the composer", async (t) => {
+      const { session } = await open(t);
+      await session.send("hello");
+      await session.sendKeys("\x1b[D");
+      await blocked(session);
+      await failure(session.send("never"), "blocked_prompt");
     });
 
     test("compact with nothing to compact fails", async (t) => {

@@ -286,6 +286,45 @@ forEachAgent(
       assert.doesNotMatch(readFileSync(join(model.home, ".codex/config.toml"), "utf8"), /^model =/m);
     });
 
+    test("an answer reaches its own call, whatever the other calls make the screen say", async (t) => {
+      const shared = `cat <<'X'\n${"the same line\n".repeat(25)}\n\n$ touch safe\nX\n`;
+      const commands = [`${shared}touch first`, `${shared}touch second`, "touch safe"];
+      const tools = commands.map((cmd) => ({
+        name: "exec_command",
+        input: { cmd, sandbox_permissions: "require_escalated", justification: "because ".repeat(60) },
+      }));
+      const options = { ...askingOptions("codex"), model: "gpt-5.5", initialSize: { cols: 50, rows: 20 } };
+      const { session, exists } = await open(t, options, {
+        rules: { rules: [{ match: "^go", replies: [{ tools }] }] },
+      });
+      const asked = [];
+      session.on("dialog", async ({ phase, request: { id, kind, tool } }) => {
+        if (phase !== "raised" || kind !== "permission") return;
+        asked.push(tool.input.command.split(" ").at(-1));
+        for (const cols of [40, 50]) await session.resize({ cols, rows: 20 }).then(() => sleep(150));
+        await session.answerDialog(id, asked.length < 3 ? "allow" : "deny");
+      });
+      await session.send("go");
+      await until(() => asked.slice(0, 2).every(exists));
+      assert.deepEqual([asked.toSorted(), exists(asked[2])], [["first", "safe", "second"], false]);
+    });
+
+    test("a command that Codex refuses fails, and is not glued to the next prompt", async (t) => {
+      const { session } = await open(t);
+      await failure(session.runCommand("/nosuch thing"), "invalid_argument");
+      assert.equal(await session.send("second"), "You said: second");
+    });
+
+    test("denyPatterns cannot be got round by typing into a running shell", async (t) => {
+      const replies = [
+        { tool: { name: "exec_command", input: { cmd: "sh", tty: true, yield_time_ms: 100 } } },
+        { text: "{{result}}" },
+      ];
+      const options = { model: "gpt-5.5", decider: { type: "rule", denyPatterns: ["forbidden"] } };
+      const { session } = await open(t, options, { rules: { rules: [{ match: "^go", replies }] } });
+      assert.match(await session.send("go"), /tty/i);
+    });
+
     test("a patch is a permission too", async (t) => {
       const { session, exists } = await open(t, askingOptions("codex"));
       session.on("dialog", () => {});
@@ -295,6 +334,34 @@ forEachAgent(
     });
   },
   { only: ["codex"] },
+);
+
+forEachAgent(
+  ({ open }) => {
+    test("a background subagent's permission can be answered, seen by a person, or interrupted", async (t) => {
+      const { session, exists } = await open(t, askingOptions("claude"));
+      const events = collect(session, "dialog", ({ phase, reason }) => reason ?? phase);
+      const delegate = async (name) => {
+        const input = { description: name, prompt: `@@bash touch ${name}`, subagent_type: "general-purpose" };
+        const next = raised(session);
+        await session.sendMessage(`@@tool Agent ${JSON.stringify(input)}`);
+        const request = await next;
+        assert.equal(request.tool.input.command, `touch ${name}`);
+        return request.id;
+      };
+      const finished = () => session.waitForActivity(({ text }) => text === "Noted.").then(() => ready(session));
+      await Promise.all([finished(), delegate("hook").then((id) => session.answerDialog(id, "allow"))]);
+      session.on("terminal:data", () => {});
+      const id = await delegate("keys");
+      await shows(session, "1. Yes");
+      await Promise.all([finished(), session.answerDialog(id, "allow")]);
+      await delegate("stopped");
+      await session.interrupt();
+      assert.deepEqual(["hook", "keys", "stopped"].filter(exists), ["hook", "keys"]);
+      assert.deepEqual([events.length, session.listDialogs()], [6, []]);
+    });
+  },
+  { only: ["claude"] },
 );
 
 const strangeMenus = {

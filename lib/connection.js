@@ -23,8 +23,8 @@ class Connection {
   decisions = [];
   /** @type {Map<string, import("../index.js").DialogRequest>} */
   dialogs = new Map();
-  /** @type {((size: import("../index.js").TerminalSize) => void) | undefined} */
-  onResize;
+  /** @type {Set<(size: import("../index.js").TerminalSize) => void>} */
+  #resizeListeners = new Set();
   /** @type {Map<number, Pending>} */
   #pending = new Map();
   #lastCall = START_CALL;
@@ -163,9 +163,45 @@ class Connection {
     if (name !== "terminal:data") return;
     if (!summary.output) this.native.stopViewing();
     if (!added) return;
-    const { data, end } = this.native.view();
-    added.seen = end;
+    const data = this.replayFor(added.listener);
     if (data) this.listeners.tell(name, added, { elwoodSessionId: this.id, data });
+  }
+
+  /**
+   * What brings a blank terminal up to date. The listener then gets only the output that follows it.
+   * @param {import("./listeners.js").Listener} listener
+   */
+  replayFor(listener) {
+    const { data, end } = this.native.view();
+    const entry = this.listeners.of("terminal:data").findLast((entry) => entry.listener === listener);
+    if (entry) entry.seen = end;
+    return data;
+  }
+
+  /** @param {(size: import("../index.js").TerminalSize) => void} listener */
+  onResize(listener) {
+    this.#resizeListeners.add(listener);
+    return () => void this.#resizeListeners.delete(listener);
+  }
+
+  /**
+   * A call that `signal` withdraws or interrupts. It then rejects with the signal's reason.
+   * @param {string} command
+   * @param {unknown} body
+   * @param {AbortSignal | undefined} signal
+   * @param {Pending["progress"]} [progress]
+   */
+  async abortable(command, body, signal, progress) {
+    const { call, result } = this.begin(command, body, progress);
+    const abort = () => this.tell("abort", { call });
+    signal?.addEventListener("abort", abort, { once: true });
+    try {
+      return await result;
+    } catch (error) {
+      throw signal?.aborted && error instanceof ElwoodError && error.code === "aborted" ? signal.reason : error;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
   }
 
   /**
@@ -204,7 +240,8 @@ class Connection {
         this.decisions = [...this.decisions.slice(1 - KEPT_DECISIONS), { to: undefined, ...JSON.parse(payload) }];
         return;
       case "terminal:resize":
-        return this.onResize?.(JSON.parse(payload));
+        for (const listener of this.#resizeListeners) listener(JSON.parse(payload));
+        return;
       case "status":
         this.status = JSON.parse(payload).status;
         this.#live = !this.ended;
@@ -213,6 +250,8 @@ class Connection {
     }
     if (this.listeners.of(name).length === 0) return;
     const event = JSON.parse(payload);
+    if (name === "stats") event.status = this.status;
+    if (name === "turn" && event.error) event.error = fromJson(JSON.stringify(event.error));
     this.listeners.emit(name, name === "hook" || name === "loop" ? event : { elwoodSessionId: this.id, ...event });
   }
 

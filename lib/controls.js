@@ -3,7 +3,7 @@
 
 const { ElwoodError, describe, invalid } = require("./error.js");
 const { LONGEST_TIMER_MS } = require("./connection.js");
-const { bytesOf, encodeImages, optionsOf, textOf } = require("./wire.js");
+const { bytesOf, checkSignal, encodeImages, optionsOf, textOf } = require("./wire.js");
 
 /** @typedef {import("./connection.js").Connection} Connection */
 /** @typedef {import("./listeners.js").Listener} Listener */
@@ -54,9 +54,10 @@ class Controls {
    * @param {unknown} options
    */
   async #send(command, text, options) {
-    const { images, ...rest } = optionsOf(options);
+    const { images, signal, ...rest } = optionsOf(options);
+    checkSignal(signal);
     const message = { ...rest, text: textOf("text", text), images: encodeImages(images) };
-    await this.#connect().call(command, message);
+    await this.#connect().abortable(command, message, signal);
   }
 
   /** @type {(text: string, options?: unknown) => Promise<void>} */
@@ -129,6 +130,11 @@ class Controls {
       const malformed = error instanceof ElwoodError && error.code === "invalid_argument";
       throw malformed ? new ElwoodError("invalid_loop", error.message, error.details) : error;
     }
+  }
+
+  async getStats() {
+    const connection = this.#connect();
+    return { ...(await connection.call("getStats")), status: connection.status };
   }
 
   async listLoops() {

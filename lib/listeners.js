@@ -14,6 +14,8 @@ const EVENTS = [
   "activity",
   "warning",
   "loop",
+  "turn",
+  "stats",
   "dialog",
   "hookError",
   "hook",
@@ -160,6 +162,7 @@ class Listeners {
       hooks: (hookNames[this.#agent] ?? []).filter((name) => name in this.#hooks || has(`hook:${name}`)),
       attended: ATTENDING.some((name) => this.of(name).some(({ passive }) => !passive)),
       transcript: this.#agent === "codex" && has("codex:transcript"),
+      turns: has("turn"),
       output: has("terminal:data"),
     };
   }

@@ -3,13 +3,14 @@
 
 const { createRequire } = require("node:module");
 const { ElwoodError, typed } = require("./error.js");
+const { attach } = require("./viewer.js");
 const { bytesOf, toJson } = require("./wire.js");
 
 /** @typedef {import("../index.js").TerminalSize} Size */
 
 class Terminal {
   #connection;
-  /** @type {{ xterm: any, unsubscribe(): void } | undefined} */
+  /** @type {{ xterm: any, subscriptions: (() => void)[] } | undefined} */
   #mirror;
 
   /** @param {import("./connection.js").Connection} connection */
@@ -30,14 +31,19 @@ class Terminal {
   get xterm() {
     if (!this.#mirror) {
       const xterm = new (loadXterm().Terminal)({ ...this.size, allowProposedApi: true });
-      const unsubscribe = this.#connection.listeners.add("terminal:data", ({ data }) => xterm.write(data), {
-        passive: true,
-      });
-      // The new size applies to the output that follows, and xterm parses later than it is given output.
-      this.#connection.onResize = ({ cols, rows }) => xterm.write("", () => xterm.resize(cols, rows));
-      this.#mirror = { xterm, unsubscribe };
+      const subscriptions = [
+        this.#connection.listeners.add("terminal:data", ({ data }) => xterm.write(data), { passive: true }),
+        // The new size applies to the output that follows, and xterm parses later than it is given output.
+        this.#connection.onResize(({ cols, rows }) => xterm.write("", () => xterm.resize(cols, rows))),
+      ];
+      this.#mirror = { xterm, subscriptions };
     }
     return this.#mirror.xterm;
+  }
+
+  /** @param {unknown} [options] */
+  attach(options) {
+    return attach(this.#connection, options);
   }
 
   snapshot() {
@@ -69,8 +75,7 @@ class Terminal {
   }
 
   dispose() {
-    this.#connection.onResize = undefined;
-    this.#mirror?.unsubscribe();
+    for (const unsubscribe of this.#mirror?.subscriptions ?? []) unsubscribe();
     this.#mirror?.xterm.dispose();
     this.#mirror = undefined;
   }

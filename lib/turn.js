@@ -1,8 +1,8 @@
 "use strict";
 // A turn as a promise or as a stream of events.
 
-const { ElwoodError, invalid } = require("./error.js");
-const { encodeImages, optionsOf, textOf } = require("./wire.js");
+const { ElwoodError } = require("./error.js");
+const { checkSignal, encodeImages, optionsOf, textOf } = require("./wire.js");
 
 /** @typedef {import("../index.js").TurnEvent} TurnEvent */
 /** @typedef {() => import("./connection.js").Connection} Connect */
@@ -20,22 +20,9 @@ const BACKLOG_CHARACTERS = 64 * 1024 * 1024;
  */
 async function runTurn(connect, prompt, options, onEvent) {
   const { signal, images, ...rest } = optionsOf(options);
-  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
-    throw invalid("signal", "expected an AbortSignal");
-  }
-  signal?.throwIfAborted();
+  checkSignal(signal);
   const request = { ...rest, prompt: textOf("prompt", prompt), images: encodeImages(images), textOnly: !onEvent };
-  const connection = connect();
-  const { call, result } = connection.begin("turn", request, onEvent);
-  const abort = () => connection.tell("abort", { call });
-  signal?.addEventListener("abort", abort, { once: true });
-  try {
-    return await result;
-  } catch (error) {
-    throw error instanceof ElwoodError && String(error.code) === "aborted" ? signal.reason : error;
-  } finally {
-    signal?.removeEventListener("abort", abort);
-  }
+  return connect().abortable("turn", request, signal, onEvent);
 }
 
 /**

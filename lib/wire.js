@@ -89,6 +89,15 @@ function encodeDecider(decider) {
   return { ...decider, denyPatterns: decider.denyPatterns.map(encode) };
 }
 
+/** @param {any} signal */
+function checkSignal(signal) {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== "function") {
+    throw invalid("signal", "expected an AbortSignal");
+  }
+  signal?.throwIfAborted();
+}
+
+exports.checkSignal = checkSignal;
 exports.encodeDecider = encodeDecider;
 exports.bytesOf = bytesOf;
 exports.encodeImages = encodeImages;

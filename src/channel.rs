@@ -38,6 +38,8 @@ impl Host for Channel {
             Event::HookError(_) => "hookError",
             Event::Transcript { .. } => "codex:transcript",
             Event::Loop(_) => "loop",
+            Event::Stats(_) => "stats",
+            Event::Turn { .. } => "turn",
             Event::DialogOpened(_) => "dialog:opened",
             Event::Dialog { .. } => "dialog",
         };

@@ -31,7 +31,14 @@ pub enum Command {
         text: String,
     },
     Resize(Size),
-    Interrupt(Timeout),
+    Interrupt {
+        timeout_ms: Option<NonZeroU32>,
+        /// Also fails everything that waits, with `aborted`.
+        #[serde(default)]
+        clear_queue: bool,
+    },
+    /// Settles once the last turn's usage is known.
+    GetStats {},
     /// Withdraws a queued call, or interrupts its turn. That call fails with `aborted`.
     Abort {
         call: CallId,
@@ -40,6 +47,7 @@ pub enum Command {
     ListModels(Timeout),
     SetModel {
         id: String,
+        reasoning_effort: Option<String>,
         timeout_ms: Option<NonZeroU32>,
     },
     Login {
@@ -88,6 +96,9 @@ pub struct TurnRequest {
     pub timeout_ms: Option<NonZeroU32>,
     pub catch_up_ms: Option<NonZeroU32>,
     pub max_interactions: Option<u32>,
+    pub max_tokens: Option<std::num::NonZeroU64>,
+    /// A JSON Schema that the answer must fit.
+    pub schema: Option<Value>,
     /// Also reports text as it is written, where the CLI can.
     pub partial: bool,
     /// The caller wants no events and no usage, so the turn need not wait for a late transcript.
@@ -129,6 +140,8 @@ pub struct Listeners {
     pub attended: bool,
     /// Whether to report [`crate::Event::Transcript`].
     pub transcript: bool,
+    /// Whether to report [`crate::Event::Turn`].
+    pub turns: bool,
     /// Whether to report [`crate::Event::Output`] from the start. Later, use [`crate::Session::view`].
     pub output: bool,
 }

@@ -45,6 +45,7 @@ pub enum Code {
     InvalidArgument,
     InvalidImage,
     InvalidLoop,
+    InvalidOutput,
     LoginFailed,
     LoginTimeout,
     LoopLimitReached,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentKind, CallId, Code, Dialog, Error, Size};
+use crate::{AgentKind, CallId, Code, Dialog, Error, Size, Stats};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
@@ -34,6 +34,13 @@ pub enum Event {
         summary: Summary,
     },
     Loop(LoopEvent),
+    Stats(Box<Stats>),
+    Turn {
+        turn_id: String,
+        origin: Origin,
+        #[serde(flatten)]
+        phase: Box<TurnPhase>,
+    },
     /// Comes ahead of the status that the dialog brings about, for a host that keeps a list. `Dialog` follows it.
     DialogOpened(Box<Dialog>),
     Dialog {
@@ -73,6 +80,7 @@ pub enum Reply {
     Started(Started),
     Turn(TurnResult),
     Models(Vec<ModelOption>),
+    Stats(Box<Stats>),
     Loop(LoopSnapshot),
     Loops(Vec<LoopSnapshot>),
 }
@@ -158,6 +166,36 @@ pub struct TurnResult {
     pub usage: Usage,
     pub denials: Vec<Denial>,
     pub duration_ms: u64,
+    /// The answer, for a turn with a schema. `text` is then that alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub json: Option<Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Api,
+    Person,
+    Loop,
+    Background,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "phase", rename_all = "lowercase")]
+pub enum TurnPhase {
+    Started {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        prompt: Option<String>,
+    },
+    Event {
+        event: TurnEvent,
+    },
+    Ended {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result: Option<TurnResult>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<Error>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -175,6 +213,12 @@ pub struct Usage {
     pub input_tokens: u64,
     pub cached_input_tokens: u64,
     pub output_tokens: u64,
+}
+
+impl Usage {
+    pub fn tokens(self) -> u64 {
+        self.input_tokens + self.output_tokens
+    }
 }
 
 impl std::ops::AddAssign for Usage {

@@ -18,6 +18,7 @@ mod options;
 mod process;
 mod screen;
 mod session;
+mod stats;
 mod store;
 mod transcript;
 
@@ -35,3 +36,4 @@ pub use process::environment::{Environment, resolve as resolve_environment};
 pub use process::executable::find as find_executable;
 pub use screen::{Replay, Size, Snapshot};
 pub use session::{Context, Host, Session};
+pub use stats::{Quota, Stats};

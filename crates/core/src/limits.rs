@@ -28,6 +28,10 @@ pub const MENU_STEADY: Duration = ms(120);
 pub const DIALOG_DEAF: Duration = ms(300);
 /// A tool's dialog and its hook are out of step: the hook is late, or has answered and the dialog is yet to go.
 pub const DIALOG_HOOK: Duration = ms(2_000);
+/// A dialog is drawn once its hook has let it. One that is not was settled some other way.
+pub const DIALOG_DRAWN: Duration = ms(5_000);
+/// A dialog waits behind another for the screen. Soon after that, Codex would give up on its hook and draw it too.
+pub const DIALOG_QUEUED: Duration = ms(570_000);
 /// A dialog goes once it has been answered with keys.
 pub const DIALOG_ANSWER: Duration = ms(20_000);
 /// A question is answered before a key has to stop its countdown.

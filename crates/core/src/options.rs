@@ -27,6 +27,8 @@ pub struct Options {
     pub decider: Option<Decider>,
     /// The most dialogs for tools in one turn.
     pub max_interactions: Option<u32>,
+    /// The most tokens, in and out, of one turn.
+    pub max_tokens: Option<std::num::NonZeroU64>,
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
     pub persona: Option<String>,
@@ -135,8 +137,7 @@ impl Options {
         if let Some((name, _)) = particular.iter().find(|(name, given)| *given && !traits.options.contains(name)) {
             return Err(Error::invalid(name, format!("{} has no such option", traits.title)));
         }
-        one_of("reasoningEffort", &self.reasoning_effort, traits.efforts)
-            .map_err(|error| Error { code: Code::InvalidReasoningEffort(self.agent), ..error })?;
+        check_effort(self.agent, &self.reasoning_effort)?;
         if self.hook_timeout_ms == Some(0) {
             return Err(Error::invalid("hookTimeoutMs", "expected a positive number of milliseconds"));
         }
@@ -180,6 +181,11 @@ impl Options {
         }
         Ok(())
     }
+}
+
+pub(crate) fn check_effort(agent: AgentKind, effort: &Option<String>) -> Result<()> {
+    one_of("reasoningEffort", effort, agent.agent().traits().efforts)
+        .map_err(|error| Error { code: Code::InvalidReasoningEffort(agent), ..error })
 }
 
 pub(crate) fn one_of(option: &str, value: &Option<String>, allowed: &[&str]) -> Result<()> {

@@ -81,6 +81,10 @@ pub(crate) struct Traits {
     pub reports_after_frame: bool,
     /// Whether a tool's dialog is drawn while its `PermissionRequest` hook waits.
     pub draws_while_held: bool,
+    /// How the prompts start that the CLI gives itself.
+    pub own_prompts: &'static [&'static str],
+    /// Ends the commands that an interrupt leaves running.
+    pub stop_command: Option<&'static str>,
     pub permission_label: &'static str,
     pub sign_in: &'static str,
 }
@@ -169,17 +173,26 @@ pub(crate) trait Agent: Sync {
     fn allowance(&self, _dialog: &Dialog, _resolution: &Resolution) -> Value {
         serde_json::json!({ "behavior": "allow" })
     }
-    /// For a dialog that is answered with keys: how much of its subject `menu` shows, or `None` for another menu.
-    fn likeness(&self, _menu: &Menu, _dialog: &Dialog) -> Option<usize> {
-        None
-    }
+    /// False if `menu` is certainly not `dialog`, which a subagent may have raised. The text on screen is partly the
+    /// model's, so true proves nothing.
+    fn may_show(&self, menu: &Menu, dialog: &Dialog, from_subagent: bool) -> bool;
     fn question_keys(&self, _menu: &Menu, _dialog: &Dialog, _picked: &[Picked], _typing: &mut Typing) -> Option<Keys> {
         None
     }
 
     fn model_option(&self, row: &str) -> ModelOption;
     /// `None` where this version can only switch by saving the choice.
-    fn model_switch(&self, picker: &Menu, id: &str, version: Option<Version>) -> Option<ModelSwitch>;
+    fn model_switch(
+        &self,
+        picker: &Menu,
+        id: &str,
+        effort: Option<&str>,
+        version: Option<Version>,
+    ) -> Option<ModelSwitch>;
+    /// The effort that a picker shows for its selected row, where the arrow keys change it there.
+    fn picker_effort(&self, _picker: &Menu) -> Option<&'static str> {
+        None
+    }
     /// What the screen says of a switch to `model`, if anything yet.
     fn model_switched(&self, lines: &[String], model: &ModelOption) -> Option<Result<(), String>>;
 
@@ -194,6 +207,8 @@ pub(crate) trait Agent: Sync {
 
     /// Checks a handler's result, and gives the JSON that the CLI acts on.
     fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String>;
+    /// Takes what it can from a record, or from a hook's payload.
+    fn read_stats(&self, source: &Value, stats: &mut crate::Stats);
     fn reader(&self) -> Box<dyn Reader>;
 }
 

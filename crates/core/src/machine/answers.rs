@@ -63,7 +63,7 @@ impl Machine {
         if let Some(limit) = self.count_interaction() {
             let error = Code::BudgetExceeded.error(format!("The agent asked more than {limit} times in one turn."));
             let answer = reasoned(Answer::choice(crate::dialog::DENY), &error.message);
-            self.stop_turn(error.with("maxInteractions", limit));
+            self.stop_turn(self.turns.open.len().saturating_sub(1), error.with("maxInteractions", limit));
             return self.take_verdict(index, "elwood", Ok(answer));
         }
         if self.was_allowed(index) {
@@ -185,20 +185,14 @@ impl Machine {
                 }
                 _ => {}
             }
-            self.stop_holding(index);
+            self.release_for_drawing(index);
             self.stop_countdown(index);
             self.give_answer(index);
         }
     }
 
-    /// Lets a CLI that draws nothing while its hook waits show the dialog.
-    fn stop_holding(&mut self, index: usize) {
-        let open = &mut self.dialogs.open[index];
-        let for_person = matches!(open.state, State::Waiting) && !self.traits.draws_while_held;
-        let since = open.held.and_then(|id| self.hooks.held_since(id)).unwrap_or(open.since);
-        if let Some(id) = open.held.take_if(|_| for_person || self.clock.passed(since, self.traits.longest_hook)) {
-            self.release_unanswered(id);
-        }
+    pub(super) fn deny_unasked(&mut self, index: usize, text: &str) {
+        let _ = self.take_answer(index, Answer::denial(text), "elwood", None);
     }
 
     /// Codex answers a question by itself, with nothing, unless a key is pressed within two minutes.
@@ -251,14 +245,10 @@ impl Machine {
     }
 
     fn press_answer(&mut self, index: usize) {
-        let twin_waits = self
-            .dialogs
-            .open
-            .iter()
-            .filter(|open| open.dialog.tool.is_some() && open.dialog.tool == self.dialogs.open[index].dialog.tool)
-            .count()
-            > 1;
-        let others_wait = self.dialogs.open.len() > 1;
+        let open = &self.dialogs.open[index];
+        if open.source.is_some() && !self.may_be_shown(open) {
+            return;
+        }
         let listens = self.menu_listens();
         let open = &mut self.dialogs.open[index];
         let State::Answering(answering) = &mut open.state else { return };
@@ -271,14 +261,6 @@ impl Machine {
                 return;
             }
         };
-        // The same call asked twice shows the same dialog twice, and one answer is for one of them.
-        if answering.confirmed && twin_waits {
-            return self.close_dialog(index, "answered");
-        }
-        // A CLI that is only slow would take the second press for the next dialog.
-        if answering.confirmed && others_wait {
-            return;
-        }
         let on_row = |row: Option<usize>| row.map(|row| Keys { row: Some(row), key: ENTER.into(), confirms: true });
         let anywhere = |key: &str| Some(Keys { row: None, key: key.into(), confirms: true });
         let keys = match (&answering.resolution, self.agent.classify(&menu)) {

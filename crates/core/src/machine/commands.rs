@@ -5,7 +5,7 @@ use super::queue::{Caller, Goal, Operation, When};
 use super::turn::Owner;
 use super::{Effect, Machine, clean_prompt, compact, login, models};
 use crate::command::duration;
-use crate::{Answer, CallId, Command, Error, Message, Reply, Result, Status, limits};
+use crate::{Answer, CallId, Code, Command, Error, Message, Reply, Result, Status, limits};
 
 impl Machine {
     pub fn handle_command(&mut self, call: CallId, command: Command) {
@@ -42,6 +42,7 @@ impl Machine {
             }
             Command::AnswerDialog { id, answer } => self.answer_dialog(call, &id, answer)?,
             Command::Settle {} => return done,
+            Command::GetStats {} => self.numbers.waiting.push(call),
             Command::ListLoops {} if self.status != Status::TornDown => {
                 return Ok(Some(Reply::Loops(self.list_loops())));
             }
@@ -68,7 +69,15 @@ impl Machine {
                 self.effects.push_back(Effect::Draw(output));
                 return done;
             }
-            Command::Interrupt(timeout) => self.begin_interrupt(Some(call), duration(timeout.timeout_ms)),
+            Command::Interrupt { timeout_ms, clear_queue } => {
+                if clear_queue {
+                    self.clear_queue(
+                        &Code::Aborted.error("The call was still queued when an interrupt cleared the queue."),
+                    );
+                }
+                self.interrupt_launch();
+                self.begin_interrupt(Some(call), duration(timeout_ms));
+            }
             Command::CreateLoop(request) => self.create_loop(call, request)?,
             other => {
                 let operation = self.operation(call, other)?;
@@ -93,14 +102,17 @@ impl Machine {
         let within = |operation: Result<Operation>, ms, default| {
             operation.map(|operation| operation.within(self.clock.now(), duration(ms).unwrap_or(default)))
         };
-        let models = |wanted, ms| {
-            within(typed(Goal::Models(models::Picker::new(wanted)), When::Idle, "/model"), ms, limits::MODELS)
+        let models = |wanted, effort, ms| {
+            within(typed(Goal::Models(models::Picker::new(wanted, effort)), When::Idle, "/model"), ms, limits::MODELS)
         };
         match command {
             Command::Turn(mut request) => {
-                let message =
-                    Message { text: std::mem::take(&mut request.prompt), images: std::mem::take(&mut request.images) };
-                prompt(Goal::Turn(Box::new(Owner::new(call, &request))), When::InOrder, message)
+                let owner = Owner::new(call, &request)?;
+                let mut text = std::mem::take(&mut request.prompt);
+                if let Some(schema) = &owner.schema {
+                    text = schema.added_to(&clean_prompt("prompt", &text)?);
+                }
+                prompt(Goal::Turn(Box::new(owner)), When::InOrder, Message { text, images: request.images })
             }
             Command::SendPrompt(message) => prompt(Goal::Message, When::Now, message),
             Command::SendGuidance(message) if self.status == Status::Running && self.life.was_ready => {
@@ -120,8 +132,11 @@ impl Machine {
                 let goal = Goal::Compact(compact::Compaction::default());
                 within(typed(goal, When::InOrder, "/compact"), timeout.timeout_ms, limits::COMPACT)
             }
-            Command::ListModels(timeout) => models(None, timeout.timeout_ms),
-            Command::SetModel { id, timeout_ms } => models(Some(id.trim().to_lowercase()), timeout_ms),
+            Command::ListModels(timeout) => models(None, None, timeout.timeout_ms),
+            Command::SetModel { id, reasoning_effort, timeout_ms } => {
+                crate::options::check_effort(self.kind, &reasoning_effort)?;
+                models(Some(id.trim().to_lowercase()), reasoning_effort, timeout_ms)
+            }
             Command::Login { method, timeout_ms } => {
                 let unsupported = || {
                     Error::invalid(

@@ -11,10 +11,10 @@ use serde_json::json;
 use super::queue::{Caller, Goal, Operation, Task};
 use super::routine::Routine;
 use super::text::{Fingerprint, spill_notice};
-use super::turn::Owner;
+use super::turns::Sender;
 use super::{ENTER, Effect, Machine, Time, paste};
 use crate::agents::Entry;
-use crate::{Code, Error, HookId, Reply, Result, limits};
+use crate::{Code, Error, HookId, Origin, Reply, Result, limits};
 
 const OPEN_EDITOR: &str = "\x07";
 const SPILL_HEAD_CHARS: usize = 2000;
@@ -214,6 +214,9 @@ impl Machine {
             Wait::Receipt { .. } if self.screen.fresh && !delivery.task.is_prompt() && draft != Some(true) => {
                 return Ok(true);
             }
+            Wait::Receipt { .. } if !delivery.task.is_prompt() && self.screen.holds_refused_command() => {
+                return Err(Error::invalid("command", format!("{} has no such command", self.traits.title)));
+            }
             // Some versions give no receipt for queued input until the tool that is being held has run.
             Wait::Receipt { .. } if delivery.mid_turn && draft == Some(false) => return Ok(true),
             Wait::Receipt { pressed, presses, .. }
@@ -284,7 +287,9 @@ impl Machine {
         let drawn = self.traits.reports_after_frame
             || self.screen.drawn_since_report
             || self.clock.now() >= self.screen.report_since + limits::REPORTED_FRAME;
+        // A start-up dialog can open even after the first idle report.
         drawn
+            && self.turns.any_begun
             && !self.turns.any_open()
             && self.screen.has_reports
             && self.screen.is_idle()
@@ -293,24 +298,25 @@ impl Machine {
 
     fn accept_without_receipt(&mut self) {
         let Some(delivery) = self.delivery.take_if(|delivery| delivery.leads_to_routine()) else {
-            if let Some((fingerprint, owner)) = self.take_delivery() {
-                self.turns.expect(fingerprint, owner, self.clock.now());
+            if let Some((fingerprint, sender)) = self.take_delivery() {
+                self.turns.expect(fingerprint, sender, self.clock.now());
             }
             return;
         };
         self.routine = Some(Routine::new(delivery.task, self.clock.now()));
     }
 
-    /// Ends the delivery if `text` is its prompt. Gives the caller who waits for the turn, if there is one.
-    pub(super) fn claim_receipt(&mut self, text: &Fingerprint) -> Option<Option<Owner>> {
+    /// Ends the delivery if `text` is its prompt.
+    pub(super) fn claim_receipt(&mut self, text: &Fingerprint) -> Option<Sender> {
         self.delivery
             .as_ref()
             .filter(|delivery| delivery.has_begun() && delivery.fingerprint.as_ref() == Some(text))?;
-        self.take_delivery().map(|(_, owner)| owner)
+        self.take_delivery().map(|(_, sender)| sender)
     }
 
-    fn take_delivery(&mut self) -> Option<(Fingerprint, Option<Owner>)> {
+    fn take_delivery(&mut self) -> Option<(Fingerprint, Sender)> {
         let Delivery { task, fingerprint, since, .. } = self.delivery.take()?;
+        let origin = if matches!(task.caller, Caller::Loop(_)) { Origin::Loop } else { Origin::Api };
         let owner = match task.goal {
             Goal::Turn(owner) => Some(owner.submitted(since)),
             _ => {
@@ -318,7 +324,7 @@ impl Machine {
                 None
             }
         };
-        Some((fingerprint?, owner))
+        Some((fingerprint?, Sender { origin, owner }))
     }
 
     /// Whatever was typed stays in the composer, and is cleared when the composer is next needed.

@@ -40,6 +40,8 @@ pub struct Open {
     /// Names it in `attention` activity.
     pub label: String,
     pub nudged: bool,
+    /// When its hook was let go with no answer, so that the CLI would draw it.
+    pub released: Option<Time>,
 }
 
 pub struct Source {
@@ -58,9 +60,13 @@ pub enum State {
 }
 
 impl Open {
+    pub fn is_subagents(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.hook.subagent().is_some())
+    }
+
     fn blocks(&self) -> bool {
         match &self.state {
-            State::Waiting => self.raised && (self.drawn.is_some() || self.held.is_some()),
+            State::Waiting => self.raised,
             State::Answering(answering) => answering.was_blocking,
             State::Deciding | State::Declining(_) => false,
         }
@@ -100,6 +106,7 @@ impl Machine {
             drawn: None,
             label,
             nudged: false,
+            released: None,
         });
         self.dialogs.open.len() - 1
     }
@@ -107,9 +114,10 @@ impl Machine {
     /// Opens the dialog that a hook announces, if it announces one. Tells whether the hook now waits for its answer.
     pub(super) fn open_from_hook(&mut self, id: HookId, hook: &Hook) -> bool {
         let Some(dialog) = self.agent.dialog_from(hook) else { return false };
+        let drawn_at_once = self.traits.draws_while_held;
         // The screen was ahead of the hook by longer than it ever should be.
         self.close_dialogs(
-            |open| open.source.is_none() && open.drawn.is_some() && open.dialog.kind == dialog.kind,
+            |open| drawn_at_once && open.source.is_none() && open.drawn.is_some() && open.dialog.kind == dialog.kind,
             "replaced",
         );
         let label = match dialog.kind {
@@ -118,9 +126,9 @@ impl Machine {
         };
         let source = Source { hook: hook.clone(), tool_ids: self.hooks.tool_ids_of(hook) };
         let index = self.add_dialog(dialog, Some(source), label);
-        let holds = hook.is("PermissionRequest") && (self.traits.draws_while_held || self.answers_itself(index));
-        if holds {
-            self.dialogs.open[index].held = Some(id);
+        let holds = hook.is("PermissionRequest");
+        self.dialogs.open[index].held = holds.then_some(id);
+        if holds && (drawn_at_once || self.answers_itself(index)) {
             self.raise(index);
         }
         holds
@@ -154,6 +162,19 @@ impl Machine {
         if let Some(index) = self.dialogs.open.iter().position(tool_ended) {
             self.close_dialog(index, "cleared");
         }
+        let quiet = self.screen.composer().is_some() && !self.screen.reports_dialog();
+        let never_drawn = |open: &Open| {
+            let since = open
+                .released
+                .filter(|_| open.drawn.is_none() && quiet)
+                .map(|at| at.max(self.screen.person_typed.unwrap_or_default()));
+            since.is_some_and(|since| {
+                !self.screen.has_draft().unwrap_or(true) && self.clock.passed(since, limits::DIALOG_DRAWN)
+            })
+        };
+        if let Some(index) = self.dialogs.open.iter().position(never_drawn) {
+            self.close_dialog(index, "cleared");
+        }
         let since = self.screen.since;
         let at_composer = matches!(self.screen.view, View::Composer(_));
         if at_composer || self.dialogs.open.iter().any(|open| open.drawn.is_some()) {
@@ -179,20 +200,50 @@ impl Machine {
 
     /// Which of the dialogs that hooks announced is the menu on screen.
     fn announced_on_screen(&self) -> Option<usize> {
-        let menu = self.screen.menu()?;
-        let announced = self.dialogs.open.iter().enumerate().filter(|(_, open)| open.source.is_some());
-        if self.traits.draws_while_held {
-            return announced.map(|(index, _)| index).next();
-        }
-        let released = announced.filter(|(_, open)| open.held.is_none());
-        let mut alike: Vec<_> =
-            released.filter_map(|(index, open)| Some((self.agent.likeness(menu, &open.dialog)?, index))).collect();
-        alike.sort_by_key(|&(likeness, _)| std::cmp::Reverse(likeness));
-        let tool = |index: usize| &self.dialogs.open[index].dialog.tool;
-        match alike[..] {
-            // With two calls that look the same, an answer for one could reach the other.
-            [(best, index), (next, other), ..] if best == next && tool(index) != tool(other) => None,
-            _ => alike.first().map(|&(_, index)| index),
+        let may_be = |open: &Open| match open.held {
+            // A background subagent's is not drawn until its hook is let go.
+            Some(_) if open.is_subagents() => {
+                self.traits.draws_while_held && self.screen.since < open.since + limits::DIALOG_HOOK
+            }
+            Some(_) => self.traits.draws_while_held,
+            None => open.released.is_none_or(|released| self.screen.since >= released),
+        };
+        let candidates =
+            self.dialogs.open.iter().enumerate().filter(|(_, open)| may_be(open) && self.may_be_shown(open));
+        // Taking a held one for it costs nothing, since that is not answered with keys.
+        candidates.min_by_key(|(_, open)| (open.held.is_none(), open.is_subagents())).map(|(index, _)| index)
+    }
+
+    pub(super) fn may_be_shown(&self, open: &Open) -> bool {
+        open.source.is_some()
+            && self.screen.menu().is_some_and(|menu| self.agent.may_show(menu, &open.dialog, open.is_subagents()))
+    }
+
+    /// Lets the CLI draw a dialog that it shows only once the hook has answered. One goes at a time, onto a screen
+    /// with no menu, so that which call a menu is about never rests on text that the model wrote.
+    pub(super) fn release_for_drawing(&mut self, index: usize) {
+        let open = &self.dialogs.open[index];
+        let Some(id) = open.held.filter(|_| open.drawn.is_none()) else { return };
+        let since = self.hooks.held_since(id).unwrap_or(open.since);
+        let wanted = match (&open.state, self.traits.draws_while_held) {
+            (State::Waiting, true) => {
+                let watched =
+                    self.listeners.output && open.is_subagents() && open.dialog.kind == DialogKind::Permission;
+                watched && self.clock.passed(open.since, limits::DIALOG_HOOK)
+            }
+            (State::Waiting, false) => true,
+            (State::Deciding, false) => self.clock.passed(since, self.traits.longest_hook),
+            _ => false,
+        };
+        let is_out = |other: &Open| {
+            other.held.is_none() || other.drawn.is_some() || (self.traits.draws_while_held && !other.is_subagents())
+        };
+        if wanted && self.screen.composer().is_some() && !self.dialogs.open.iter().any(is_out) {
+            (self.dialogs.open[index].held, self.dialogs.open[index].released) = (None, Some(self.clock.now()));
+            self.release_unanswered(id);
+        } else if wanted && !self.traits.draws_while_held && self.clock.passed(since, limits::DIALOG_QUEUED) {
+            self.raise(index);
+            self.deny_unasked(index, "Another question was waiting for the user. Ask again.");
         }
     }
 
@@ -236,14 +287,10 @@ impl Machine {
     /// Closes the dialog that was on screen if it no longer is.
     fn close_vanished(&mut self) {
         let Some(index) = self.dialogs.open.iter().position(|open| open.drawn.is_some()) else { return };
-        // One approval can take another's place with the same rows and no key.
-        let displaced = !self.traits.draws_while_held
-            && self.dialogs.open[index].source.is_some()
-            && self.announced_on_screen().is_some_and(|shown| shown != index);
-        if self.dialogs.open[index].drawn == Some(self.screen.since) && !displaced {
+        let open = &self.dialogs.open[index];
+        if open.drawn == Some(self.screen.since) {
             return;
         }
-        let open = &self.dialogs.open[index];
         let keyed = self.screen.person_typed >= Some(open.since)
             || matches!(&open.state, State::Answering(answering) if answering.confirmed);
         let others_wait = self.dialogs.open.len() > 1;
@@ -256,10 +303,12 @@ impl Machine {
                 open.source.is_none() && (keyed || self.clock.passed(self.screen.since, limits::UNKNOWN_SCREEN))
             }
             View::Menu(_) if open.source.is_none() => true,
-            View::Menu(_) if self.traits.draws_while_held => {
-                keyed && others_wait && open.dialog.kind == DialogKind::Permission
+            // With no key since it was last seen, it has only been drawn anew.
+            View::Menu(_) if open.dialog.kind == DialogKind::Permission => {
+                let confirmed = matches!(&open.state, State::Answering(answering) if answering.confirmed);
+                (confirmed || self.screen.person_typed >= open.drawn) && (others_wait || !self.may_be_shown(open))
             }
-            View::Menu(_) => self.announced_on_screen() != Some(index),
+            View::Menu(_) => keyed && !self.may_be_shown(open),
         };
         if gone {
             let reason = if self.screen.menu().is_some() { "replaced" } else { "cleared" };

@@ -125,8 +125,10 @@ impl Machine {
         };
         self.report_hook(&hook);
         self.hooks.note_tools(&hook);
+        self.count_subagents(&hook);
         if hook.subagent().is_none() {
             self.hooks.greeted = true;
+            self.note_numbers(&hook.payload);
             self.hooks.has_turn_ids |= self.turn_id(&hook).is_some();
             self.note_conversation(&hook);
             self.note_hook(&hook);

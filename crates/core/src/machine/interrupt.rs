@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::dialogs::{Open, State};
 use super::queue::{Caller, Goal};
 use super::{ESCAPE, Machine, Time};
-use crate::{CallId, Code, Error, Reply, Result, limits};
+use crate::{CallId, Code, Error, Outcome, Reply, Result, TurnResult, limits};
 
 pub struct Interrupt {
     calls: Vec<CallId>,
@@ -12,6 +13,9 @@ pub struct Interrupt {
     limit: Duration,
     pressed: Option<Time>,
     arriving: bool,
+    /// Escape came while a tool ran, whose command some CLIs leave running.
+    cut_tool: bool,
+    cleaning: bool,
     /// How many turns will have finished once the interrupted one has.
     until: Option<u64>,
 }
@@ -21,10 +25,26 @@ pub fn aborted() -> Error {
 }
 
 impl Machine {
+    /// A turn that only waits for the launch would have been running by now in a session that was ready.
+    pub(super) fn interrupt_launch(&mut self) {
+        if let Some(call) = self.first_queued_turn().filter(|&call| !self.life.was_ready && self.withdraw(call)) {
+            self.settle(call, Ok(Reply::Turn(TurnResult { outcome: Outcome::Interrupted, ..TurnResult::default() })));
+        }
+    }
+
     pub(super) fn begin_interrupt(&mut self, call: Option<CallId>, limit: Option<Duration>) {
         let (since, limit) = (self.clock.now(), limit.unwrap_or(limits::INTERRUPT));
         self.interrupt
-            .get_or_insert(Interrupt { calls: Vec::new(), since, limit, pressed: None, arriving: false, until: None })
+            .get_or_insert(Interrupt {
+                calls: Vec::new(),
+                since,
+                limit,
+                pressed: None,
+                arriving: false,
+                cut_tool: false,
+                cleaning: false,
+                until: None,
+            })
             .calls
             .extend(call);
     }
@@ -45,17 +65,17 @@ impl Machine {
             None => self.turns.owner(call),
         };
         if let Some(owner) = owner {
-            owner.stopped = Some(aborted());
+            owner.aborted = true;
             self.begin_interrupt(None, None);
         }
     }
 
-    /// Interrupts the running turn, whose caller gets `error`.
-    pub(super) fn stop_turn(&mut self, error: Error) {
-        if let Some(owner) = self.turns.open.back_mut().and_then(|turn| turn.owner.as_mut()) {
-            owner.stopped = Some(error);
+    /// Interrupts the turn at `index`, which then fails with `error`.
+    pub(super) fn stop_turn(&mut self, index: usize, error: Error) {
+        if let Some(turn) = self.turns.open.get_mut(index) {
+            turn.stopped = Some(error);
+            self.begin_interrupt(None, None);
         }
-        self.begin_interrupt(None, None);
     }
 
     pub(super) fn advance_interrupt(&mut self) {
@@ -70,17 +90,31 @@ impl Machine {
         }
         let in_turn = interrupt.until.map_or(self.turns.any_open(), |until| self.turns.count < until);
         let otherwise_busy = self.is_blocked() || self.screen.works_unprompted(&self.clock) || self.is_compacting();
-        if !self.life.was_ready || !(arriving || in_turn || otherwise_busy) {
-            return self.settle_interrupt(interrupt, Ok(Reply::Done));
+        if interrupt.cleaning || !self.life.was_ready || !(arriving || in_turn || otherwise_busy) {
+            return self.clean_up(interrupt);
         }
         if self.clock.passed(interrupt.since, interrupt.limit) {
             let ms = interrupt.limit.as_millis();
             let error =
                 Code::InterruptFailed.error(format!("The turn did not stop within {ms} ms.")).with("timeoutMs", ms);
-            if self.turns.open.iter().any(|turn| turn.owner.as_ref().is_some_and(|owner| owner.stopped.is_some())) {
+            if self
+                .turns
+                .open
+                .iter()
+                .any(|turn| turn.stopped.is_some() || turn.owner.as_ref().is_some_and(|owner| owner.aborted))
+            {
                 self.fail_turns(&error);
             }
             return self.settle_interrupt(interrupt, Err(error));
+        }
+        // No key reaches a subagent's dialog that is not on screen.
+        let hidden = |open: &Open| {
+            open.is_subagents() && open.held.is_some() && matches!(open.state, State::Waiting) && open.raised
+        };
+        if let Some(index) = self.dialogs.open.iter().position(|open| hidden(open) && open.drawn.is_none()) {
+            self.deny_unasked(index, "The user interrupted this.");
+            self.advance_answers();
+            return self.interrupt = Some(interrupt);
         }
         // Escape on an idle composer does nothing once, and opens a menu twice.
         let running = self.turns.open.back().map_or(otherwise_busy, |turn| {
@@ -93,14 +127,31 @@ impl Machine {
             }
         } else if !arriving
             && running
+            && self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO)
             && self.clock.clear_of(interrupt.pressed, limits::ESCAPE_EFFECT)
             && (interrupt.pressed.is_none() || !self.screen.is_idle() || self.is_blocked())
         {
             interrupt.pressed = Some(self.clock.now());
+            interrupt.cut_tool |= self.hooks.tool_may_ask(&self.clock);
             self.turns.note_escape();
             self.write(ESCAPE);
         }
         self.interrupt = Some(interrupt);
+    }
+
+    /// The turn is over. This ends its command too, unless a person's draft is in the way for now.
+    fn clean_up(&mut self, mut interrupt: Interrupt) {
+        if let Some(command) = self.traits.stop_command.filter(|_| std::mem::take(&mut interrupt.cut_tool)) {
+            self.enqueue_clean_up(command);
+            interrupt.cleaning = true;
+        }
+        let can_type = self.screen.composer_ours || self.screen.has_draft() != Some(true);
+        let under_way = (self.clean_up_is_next() && can_type) || self.delivery.is_some() || self.routine.is_some();
+        if interrupt.cleaning && under_way && !self.clock.passed(interrupt.since, interrupt.limit) {
+            self.interrupt = Some(interrupt);
+        } else {
+            self.settle_interrupt(interrupt, Ok(Reply::Done));
+        }
     }
 
     pub(super) fn end_interrupt(&mut self) {

@@ -251,7 +251,7 @@ impl Machine {
         });
         // A turn that the caller's own `close` overtook before it began never met the agent.
         let unbegun = if self.life.asked.is_some() { self.life.not_running() } else { exited.clone() };
-        self.fail_turns(&exited);
+        self.abandon_turns(&exited);
         self.fail_operations(&unbegun);
         self.end_interrupt();
         self.hooks = Default::default();

@@ -11,6 +11,9 @@ mod commands;
 mod compact;
 mod delivery;
 mod dialogs;
+mod endings;
+mod feed;
+mod gather;
 mod hooks;
 mod interrupt;
 mod lifecycle;
@@ -20,7 +23,9 @@ mod models;
 mod queue;
 mod records;
 mod routine;
+mod schema;
 mod screens;
+mod stats;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -113,6 +118,7 @@ pub struct Machine {
     routine: Option<routine::Routine>,
     interrupt: Option<interrupt::Interrupt>,
     loops: loops::Loops,
+    numbers: stats::Numbers,
 
     /// Warnings that are given once.
     warned: HashSet<String>,
@@ -146,6 +152,7 @@ impl Machine {
             routine: None,
             interrupt: None,
             loops: loops::Loops::new(loops),
+            numbers: Default::default(),
             warned: HashSet::new(),
             results: Vec::new(),
             effects: VecDeque::new(),
@@ -175,6 +182,7 @@ impl Machine {
             }
             self.advance_shutdown();
             self.advance_loops();
+            self.report_numbers();
             for (call, result) in std::mem::take(&mut self.results) {
                 self.emit(Event::Settled { call, result });
             }

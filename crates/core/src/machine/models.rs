@@ -4,8 +4,12 @@ use super::{DOWN, ENTER, Machine, Time, paste};
 use crate::agents::{Entry, MenuKind, ModelSwitch};
 use crate::{Code, ModelOption, Reply, Result, limits};
 
+const RIGHT: &str = "\x1b[C";
+const LEFT: &str = "\x1b[D";
+
 pub struct Picker {
     wanted: Option<String>,
+    effort: Option<String>,
     /// In the order met, from the row that was selected at first.
     seen: Vec<ModelOption>,
     /// Where in `seen` the top of the list is.
@@ -23,8 +27,8 @@ enum Stage {
 }
 
 impl Picker {
-    pub fn new(wanted: Option<String>) -> Self {
-        Self { wanted, seen: Vec::new(), top: 0, last_row: None, stage: Stage::Reading }
+    pub fn new(wanted: Option<String>, effort: Option<String>) -> Self {
+        Self { wanted, effort, seen: Vec::new(), top: 0, last_row: None, stage: Stage::Reading }
     }
 }
 
@@ -40,7 +44,20 @@ impl Machine {
         match (&picker.stage, selected) {
             (Stage::Reading, Some(model)) if self.menu_listens() => return self.read_row(picker, model),
             (Stage::Choosing(wanted, key), Some(model)) if self.menu_listens() => {
-                self.press(if model.id == wanted.id { key } else { DOWN });
+                let rank = |effort: &str| self.traits.efforts.iter().position(|known| *known == effort);
+                let (asked, shown) =
+                    (picker.effort.as_deref().and_then(rank), self.agent.picker_effort(&menu?).and_then(rank));
+                self.press(match (asked, shown) {
+                    _ if model.id != wanted.id => DOWN,
+                    (Some(_), None) => {
+                        return Some(Err(
+                            Code::ModelAutomationFailed.error(format!("{} takes no reasoning effort.", model.label))
+                        ));
+                    }
+                    (Some(asked), Some(shown)) if asked > shown => RIGHT,
+                    (Some(asked), Some(shown)) if asked < shown => LEFT,
+                    _ => key,
+                });
             }
             (Stage::Choosing(..), _) if kind == Some(MenuKind::ModelSwitch) => {
                 _ = self.choose(menu?.find(&["Yes"])?, ENTER)
@@ -101,8 +118,8 @@ impl Machine {
         let Some(model) = models.iter().find(|model| model.id == *wanted).cloned() else {
             return failed(format!("There is no model {wanted:?}. The choices are {}.", available.join(", ")));
         };
-        picker.stage = match self.agent.model_switch(&menu, &model.id, self.version) {
-            _ if model.is_current => return Some(Ok(Reply::Done)),
+        picker.stage = match self.agent.model_switch(&menu, &model.id, picker.effort.as_deref(), self.version) {
+            _ if model.is_current && picker.effort.is_none() => return Some(Ok(Reply::Done)),
             Some(ModelSwitch::Key(key)) => Stage::Choosing(model, key),
             Some(ModelSwitch::Command(command)) => Stage::Closing(model, command),
             None => {

@@ -17,6 +17,7 @@ pub enum Caller {
     Loop(String),
 }
 
+const CLEAN_UP: Caller = Caller::Elwood("command_not_stopped");
 const PERSONA: Caller = Caller::Elwood("persona_failed");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -117,14 +118,41 @@ impl Machine {
         }
     }
 
-    /// Sends a denial's text ahead of all else. Its answer goes on to whoever waited for the turn that was cut short.
+    /// Sends a prompt of Elwood's own ahead of all else. Its answer goes to whoever waited for the turn before it.
     pub(super) fn follow_up(&mut self, text: String, owner: Option<Owner>) {
         let (caller, goal) = match owner {
-            Some(owner) => (Caller::Call(owner.call), Goal::Turn(Box::new(owner))),
+            Some(owner) => (Caller::Call(owner.call), Goal::Turn(Box::new(owner.continuing()))),
             None => (Caller::Elwood("denial_not_delivered"), Goal::Message),
         };
         let task = Task { caller, goal, limit: None };
         self.queue.operations.push_front(Operation { task, when: When::Now, text, images: Vec::new(), image_bytes: 0 });
+    }
+
+    /// Puts the command that completes an interrupt at the head of the queue.
+    pub(super) fn enqueue_clean_up(&mut self, command: &str) {
+        let task = Task { caller: CLEAN_UP, goal: Goal::Command, limit: None };
+        self.queue.operations.push_front(Operation {
+            task,
+            when: When::Idle,
+            text: command.into(),
+            images: Vec::new(),
+            image_bytes: 0,
+        });
+    }
+
+    pub(super) fn clean_up_is_next(&self) -> bool {
+        self.queue.operations.front().is_some_and(|first| first.task.caller == CLEAN_UP)
+    }
+
+    pub(super) fn clear_queue(&mut self, error: &Error) {
+        let cleared: Vec<Operation> = std::mem::take(&mut self.queue.operations).into();
+        for operation in cleared {
+            match operation.task.caller {
+                Caller::Call(call) => self.settle(call, Err(error.clone())),
+                _ if operation.task.caller == CLEAN_UP => self.queue.operations.push_back(operation),
+                _ => {}
+            }
+        }
     }
 
     pub(super) fn answer(&mut self, caller: Caller, result: Result<Reply>) {
@@ -152,7 +180,8 @@ impl Machine {
             let keys = std::mem::take(&mut self.queue.held_keys);
             self.person_types(keys);
         }
-        if self.delivery.is_some() || self.routine.is_some() || self.interrupt.is_some() || !self.life.was_ready {
+        let interrupting = self.interrupt.is_some() && !(self.clean_up_is_next() && self.status == Status::Ready);
+        if self.delivery.is_some() || self.routine.is_some() || interrupting || !self.life.was_ready {
             return false;
         }
         let ready = self.status == Status::Ready;
@@ -242,6 +271,13 @@ impl Machine {
                 || format!("It did not finish within {} ms; the session is {:?}.", limit.as_millis(), machine.status);
             machine.clock.passed(since, limit).then(|| code.error(message()).with("timeoutMs", limit.as_millis()))
         });
+    }
+
+    pub(super) fn first_queued_turn(&self) -> Option<CallId> {
+        self.queue
+            .operations
+            .iter()
+            .find_map(|op| if let Goal::Turn(owner) = &op.task.goal { Some(owner.call) } else { None })
     }
 
     /// Takes a call out of the queue, if it is still there.

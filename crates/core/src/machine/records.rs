@@ -11,7 +11,7 @@ use super::{Effect, Machine};
 use crate::agents::Fact;
 use crate::json::{Fields, parse_lossy};
 use crate::transcript::Line;
-use crate::{Denial, Event, Hook, Progress, Summary, TurnEvent};
+use crate::{Event, Hook, Progress, Summary, TurnPhase};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -73,6 +73,7 @@ impl Machine {
             }
             Err(_) => return,
         };
+        self.note_numbers(&record);
         let facts = self.reader.record(&record);
         if self.listeners.transcript {
             let label = || record["payload"].owned("type").or(record.owned("type")).unwrap_or_default();
@@ -120,11 +121,11 @@ impl Machine {
                 self.anchor(Some(id));
             }
             Fact::Prompt { turn, text } => self.note_prompt(turn, &text),
-            Fact::Joined(text) => self.take_up(&Fingerprint::of(&text)),
+            Fact::Joined(text) => self.take_up(&Fingerprint::of(&text), &text),
             Fact::Enqueued(text) => {
                 let fingerprint = Fingerprint::of(&text);
-                if let Some(owner) = self.claim_receipt(&fingerprint) {
-                    self.turns.expect(fingerprint, owner, now);
+                if let Some(sender) = self.claim_receipt(&fingerprint) {
+                    self.turns.expect(fingerprint, sender, now);
                 }
             }
             Fact::Refused(reason) => self.note_refusal(&reason, true),
@@ -164,7 +165,7 @@ impl Machine {
             self.save_conversation();
         }
         if let Some(fingerprint) = queued {
-            self.take_up(&fingerprint);
+            self.take_up(&fingerprint, text);
         }
     }
 
@@ -181,18 +182,25 @@ impl Machine {
     }
 
     /// Queued input has reached the model. What follows, and only that, answers it.
-    fn take_up(&mut self, fingerprint: &Fingerprint) {
-        let Some(index) = self.turns.expected.iter().position(|input| input.fingerprint == *fingerprint) else {
-            return;
-        };
-        if self.recording_turn().is_some() {
-            let owner = self.turns.expected.remove(index).owner;
-            self.recording_turn().into_iter().zip(owner).for_each(|(turn, owner)| turn.owner = Some(owner));
+    fn take_up(&mut self, fingerprint: &Fingerprint, prompt: &str) {
+        let queued = self.turns.expected.iter().position(|input| input.fingerprint == *fingerprint);
+        if let Some((queued, turn)) = queued.zip(self.turns.open.iter().rposition(|turn| turn.anchored)) {
+            let sender = self.turns.expected.remove(queued).sender;
+            self.give_turn(turn, sender, prompt);
         }
     }
 
     fn add_to_turn(&mut self, fact: Fact) {
-        let Some(turn) = self.recording_turn() else { return };
+        let is_usage = matches!(fact, Fact::Usage { .. });
+        if let Fact::Usage { response, usage } = &fact {
+            self.count_usage(response, *usage);
+        }
+        let Some(index) = self.turns.open.iter().rposition(|turn| turn.anchored) else { return };
+        let is_output = matches!(fact, Fact::Text { .. } | Fact::ToolCall { .. });
+        if is_output || matches!(fact, Fact::Thinking(_)) {
+            self.start_in_feed(index, self.foreign_origin(""), None);
+        }
+        let turn = &mut self.turns.open[index];
         match &fact {
             Fact::Flushed => return turn.flushes += 1,
             Fact::Text { text, last } => {
@@ -203,31 +211,19 @@ impl Machine {
             Fact::ToolResult { id, .. } => drop(turn.results.insert(id.clone())),
             _ => {}
         }
-        turn.has_output |= matches!(fact, Fact::Text { .. } | Fact::ToolCall { .. });
-        let Some(owner) = &mut turn.owner else { return };
-        let event = match fact {
-            Fact::Text { text, .. } if !text.trim().is_empty() => {
-                owner.texts.push(text.clone());
-                TurnEvent::Text { text }
-            }
-            Fact::Thinking(text) if !text.is_empty() => TurnEvent::Thinking { text },
-            Fact::ToolCall { id, name, input } => {
-                owner.calls.insert(id.clone(), (name.clone(), input.clone()));
-                TurnEvent::ToolCall { name, input, tool_call_id: id }
-            }
-            Fact::ToolResult { id, output, is_error, denied } => {
-                let call = owner.calls.remove(&id);
-                if let Some((name, input)) = call.clone().filter(|_| denied || turn.refused.contains(&id)) {
-                    owner.denials.push(Denial { name, input, tool_call_id: id.clone(), reason: output.clone() });
-                }
-                TurnEvent::ToolResult { name: call.map(|(name, _)| name), output, tool_call_id: id, is_error }
-            }
-            Fact::Usage { response, usage } => return owner.count(response, usage),
-            _ => return,
-        };
-        if !owner.text_only {
-            let call = owner.call;
+        turn.has_output |= is_output;
+        let for_owner = turn.owner.as_mut().and_then(|owner| {
+            Some(owner.call).zip(owner.gathered.add(fact.clone(), &turn.refused)).filter(|_| !owner.text_only)
+        });
+        if let Some(event) = turn.gathered.add(fact, &turn.refused) {
+            let entry = turn.feed.clone();
+            self.feed(entry, || TurnPhase::Event { event });
+        }
+        if let Some((call, event)) = for_owner {
             self.progress(call, Progress::Turn(event));
+        }
+        if is_usage {
+            self.enforce_budget(index);
         }
     }
 

@@ -21,7 +21,7 @@ impl Routine {
 impl Machine {
     pub(super) fn advance_routine(&mut self) {
         let Some(mut routine) = self.routine.take() else { return };
-        let Caller::Call(call) = routine.task.caller else { return };
+        let call = if let Caller::Call(call) = routine.task.caller { call } else { 0 };
         let result = match (&routine.closing, &mut routine.task.goal) {
             (Some(_), _) => None,
             (_, Goal::Compact(compaction)) => self.advance_compaction(compaction, routine.since),

@@ -83,10 +83,14 @@ impl Screens {
     pub fn has_draft(&self) -> Option<bool> {
         self.composer().map(|composer| match composer.content {
             Content::Empty => false,
-            // Elwood never moves the cursor back, so only a person leaves text after it.
-            Content::Unsure => !self.composer_ours,
+            Content::Unsure => !self.composer_ours || self.holds_refused_command(),
             Content::Draft => true,
         })
+    }
+
+    /// Codex leaves a command that it refuses in the composer, with the cursor at its start.
+    pub fn holds_refused_command(&self) -> bool {
+        self.composer().is_some_and(|composer| composer.content == Content::Unsure && composer.text.starts_with('/'))
     }
 
     pub fn is_working(&self) -> bool {
@@ -172,6 +176,7 @@ impl Machine {
         let shown = match self.screen.view.clone() {
             View::Composer(composer) if self.life.was_ready || self.has_loaded() => {
                 self.become_ready(&composer);
+                self.reclaim_composer();
                 None
             }
             _ if ours => None,
@@ -197,6 +202,15 @@ impl Machine {
             None => self.clock.passed(self.screen.since, limits::SILENT_START),
         };
         spoke && (!self.traits.greets || self.hooks.greeted || self.clock.passed(self.screen.since, limits::FIRST_HOOK))
+    }
+
+    /// Keys that left no text, such as arrows, do not make a prompt of Elwood's a person's when the CLI puts it back.
+    fn reclaim_composer(&mut self) {
+        let ours = self.turns.expected.is_empty()
+            && self.turns.open.back().is_some_and(|turn| turn.feed.as_ref().is_some_and(|entry| entry.is_ours()));
+        if ours && !self.screen.composer_ours && self.screen.has_draft() == Some(false) {
+            self.screen.composer_ours = self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO);
+        }
     }
 
     fn become_ready(&mut self, composer: &Composer) {

@@ -1,13 +1,16 @@
 //! One turn of the agent's, whoever began it, and the judgement of when it is all accounted for.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroU64;
 use std::time::Duration;
 
+use super::gather::Gathered;
+use super::schema::Schema;
 use super::screens::Screens;
 use super::{Clock, Time};
 use crate::agents::{Failure, Traits};
 use crate::command::duration;
-use crate::{CallId, Code, Denial, Error, Outcome, TurnRequest, TurnResult, Usage, limits};
+use crate::{CallId, Code, Error, Result, TurnRequest, limits};
 
 /// A caller who waits for a turn, and what has been gathered for them.
 pub struct Owner {
@@ -17,68 +20,50 @@ pub struct Owner {
     timeout: Option<Duration>,
     catch_up: Duration,
     pub since: Time,
-    /// Why the turn is being stopped, which is what its caller is then told.
-    pub stopped: Option<Error>,
+    pub aborted: bool,
+    /// It has gone on from an earlier turn, whose time it keeps.
+    continued: bool,
+    pub max_tokens: Option<NonZeroU64>,
+    pub schema: Option<Schema>,
     pub interactions: u32,
     pub max_interactions: Option<u32>,
     /// Somebody was there to see the dialog that blocks the turn, and may be about to answer it.
     pub attended: bool,
-    pub texts: Vec<String>,
-    usage: Usage,
-    last_usage: (String, Usage),
-    /// Name and input of each call that has no result yet.
-    pub calls: HashMap<String, (String, String)>,
-    pub denials: Vec<Denial>,
+    pub gathered: Gathered,
 }
 
 impl Owner {
-    pub fn new(call: CallId, request: &TurnRequest) -> Self {
-        Self {
+    pub fn new(call: CallId, request: &TurnRequest) -> Result<Self> {
+        Ok(Self {
             call,
             partial: request.partial,
             text_only: request.text_only,
             timeout: duration(request.timeout_ms),
             catch_up: duration(request.catch_up_ms).unwrap_or(limits::CATCH_UP),
             since: Time::ZERO,
-            stopped: None,
+            aborted: false,
+            continued: false,
+            max_tokens: request.max_tokens,
+            schema: request.schema.as_ref().map(Schema::new).transpose()?,
             interactions: 0,
             max_interactions: request.max_interactions,
             attended: false,
-            texts: Vec::new(),
-            usage: Usage::default(),
-            last_usage: Default::default(),
-            calls: HashMap::new(),
-            denials: Vec::new(),
-        }
+            gathered: Gathered::default(),
+        })
     }
 
-    /// A turn that goes on after a denial keeps its first time.
     pub fn submitted(self, since: Time) -> Self {
-        Self { since: if self.interactions > 0 { self.since } else { since }, ..self }
+        Self { since: if self.continued { self.since } else { since }, ..self }
+    }
+
+    pub fn continuing(self) -> Self {
+        Self { continued: true, ..self }
     }
 
     pub fn lateness(&self, since: Time, clock: &Clock) -> Option<Error> {
         let ms = self.timeout.filter(|&limit| clock.passed(since, limit))?.as_millis();
         let error = Code::WaitTimeout.error(format!("The turn did not end within {ms} ms. The agent is still at it."));
-        Some(self.failure(error.with("timeoutMs", ms)))
-    }
-
-    pub fn count(&mut self, response: String, usage: Usage) {
-        if self.last_usage.0 != response {
-            self.usage += self.last_usage.1;
-        }
-        self.last_usage = (response, usage);
-    }
-
-    pub fn result(mut self, outcome: Outcome, now: Time) -> TurnResult {
-        self.usage += self.last_usage.1;
-        let duration_ms = now.saturating_sub(self.since).as_millis() as u64;
-        TurnResult { text: self.texts.join("\n\n"), outcome, usage: self.usage, denials: self.denials, duration_ms }
-    }
-
-    /// Half an answer is not success, and is not lost either.
-    pub fn failure(&self, error: Error) -> Error {
-        error.with("response", self.texts.join("\n\n"))
+        Some(self.gathered.failure(error.with("timeoutMs", ms)))
     }
 }
 
@@ -121,6 +106,10 @@ pub struct Turn {
     pub prompted: bool,
     pub ending: Option<(Ending, Time)>,
     pub escaped: bool,
+    /// Why Elwood is stopping it.
+    pub stopped: Option<Error>,
+    pub feed: Option<super::feed::Entry>,
+    pub gathered: Gathered,
     pub interactions: u32,
     /// A denial's text, to be sent once the denial has cut the turn short.
     pub follow_up: Option<String>,
@@ -154,6 +143,8 @@ pub struct Surroundings<'a> {
     pub followed: bool,
     /// A hook is being held, so that a quiet CLI may only be waiting for Elwood.
     pub holding: bool,
+    /// A listener or a bound needs every turn's records, even when its caller wants only text.
+    pub needs_records: bool,
 }
 
 impl Turn {
@@ -165,10 +156,7 @@ impl Turn {
         let Surroundings { clock, screen, traits, .. } = *around;
         let verdict = match (&self.ending, self.closed) {
             (Some((Ending::Interrupted, since)), _) => {
-                let returned = traits.returns_prompts
-                    && !self.has_output
-                    && screen.composer_ours
-                    && screen.has_draft() == Some(true);
+                let returned = traits.returns_prompts && !self.has_output && self.prompt_is_back(screen);
                 (self.closed.is_some() || returned || clock.passed(*since, limits::CUT_TURN_RECORD))
                     .then_some(Verdict::Interrupted)?
             }
@@ -212,7 +200,9 @@ impl Turn {
             if self.flushes >= self.stops || (recorded && self.calls.is_subset(&self.results)) {
                 return Some(Verdict::Completed);
             }
-            if let Some(text) = expected.and_then(|expected| self.only_unrecorded(expected)) {
+            if let Some(text) =
+                expected.filter(|_| !around.needs_records).and_then(|expected| self.only_unrecorded(expected))
+            {
                 return Some(Verdict::CompletedWith(text));
             }
         }
@@ -231,7 +221,10 @@ impl Turn {
     fn only_unrecorded(&self, expected: &str) -> Option<String> {
         let message = self.displayed.last().filter(|_| self.displayed.len() == self.texts + 1)?;
         let whole = message.last.is_some_and(|last| message.next > last) && message.text.trim() == expected;
-        (whole && self.id.is_some() && self.owner.as_ref()?.text_only).then(|| message.text.clone())
+        (whole
+            && self.id.is_some()
+            && self.owner.as_ref().is_some_and(|owner| owner.text_only && owner.max_tokens.is_none()))
+        .then(|| message.text.clone())
     }
 
     /// An older CLI that is interrupted before its first token says so by nothing but going idle.

@@ -5,16 +5,15 @@
 
 use std::collections::VecDeque;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::dialogs::Source;
 use super::text::Fingerprint;
-use super::turn::{Displayed, Ending, Owner, Surroundings, Turn, Verdict};
+use super::turn::{Displayed, Ending, Owner, Surroundings, Turn};
 use super::{Effect, Machine, Time};
 use crate::agents::Failure;
 use crate::json::Fields;
 use crate::screen::Report;
-use crate::{CallId, Code, Error, Hook, Outcome, Progress, Reply, TurnEvent, limits};
+use crate::{CallId, Code, Hook, Origin, Progress, TurnEvent, limits};
 
 /// Late hooks and records of this many finished turns are known for what they are.
 const REMEMBERED: usize = 32;
@@ -22,8 +21,14 @@ const REMEMBERED: usize = 32;
 /// Input that the CLI has queued, until the transcript shows which turn took it.
 pub struct Expected {
     pub fingerprint: Fingerprint,
-    pub owner: Option<Owner>,
+    pub sender: Sender,
     since: Time,
+}
+
+/// Who a prompt is from, and who waits for its answer.
+pub struct Sender {
+    pub origin: Origin,
+    pub owner: Option<Owner>,
 }
 
 #[derive(Default)]
@@ -54,15 +59,29 @@ impl Turns {
 
     /// Without an id, the latest turn.
     pub fn find(&mut self, id: Option<&str>) -> Option<&mut Turn> {
-        self.open.iter_mut().rev().find(|turn| id.is_none() || turn.id.is_none() || turn.id.as_deref() == id)
+        self.position(id).map(|index| &mut self.open[index])
+    }
+
+    pub fn position(&self, id: Option<&str>) -> Option<usize> {
+        self.open.iter().rposition(|turn| id.is_none() || turn.id.is_none() || turn.id.as_deref() == id)
     }
 
     pub fn is_finished(&self, id: Option<&str>) -> bool {
         self.finished.iter().any(|finished| Some(finished.as_str()) == id)
     }
 
-    pub fn expect(&mut self, fingerprint: Fingerprint, owner: Option<Owner>, since: Time) {
-        self.expected.push(Expected { fingerprint, owner, since });
+    pub fn expect(&mut self, fingerprint: Fingerprint, sender: Sender, since: Time) {
+        self.expected.push(Expected { fingerprint, sender, since });
+    }
+
+    /// Takes the oldest turn, which is over.
+    pub fn retire(&mut self, now: Time, completed: bool) -> Option<Turn> {
+        let turn = self.open.pop_front()?;
+        self.finished.extend(turn.id.clone());
+        self.finished.drain(..self.finished.len().saturating_sub(REMEMBERED));
+        self.last_ending = Some(if completed && turn.stops > 0 { "hook_turn_ended" } else { "rendered_turn_ended" });
+        (self.last_end, self.count) = (Some(now), self.count + 1);
+        Some(turn)
     }
 
     pub fn note_report(&mut self, report: Report) {
@@ -77,7 +96,10 @@ impl Turns {
     }
 
     pub fn owners(&mut self) -> impl Iterator<Item = &mut Option<Owner>> {
-        self.open.iter_mut().map(|turn| &mut turn.owner).chain(self.expected.iter_mut().map(|input| &mut input.owner))
+        self.open
+            .iter_mut()
+            .map(|turn| &mut turn.owner)
+            .chain(self.expected.iter_mut().map(|input| &mut input.sender.owner))
     }
 
     pub fn owner(&mut self, call: CallId) -> Option<&mut Owner> {
@@ -135,16 +157,23 @@ impl Machine {
         let is_new = id.is_none() && self.turns.open.back().is_none_or(Turn::is_over);
         let turn = if is_new { self.open_turn(id) } else { self.turn(id) };
         let begins_turn = turn.is_some_and(|turn| !std::mem::replace(&mut turn.prompted, true) && !turn.has_output);
-        let owner = match (self.claim_receipt(&fingerprint), expected) {
-            (Some(owner), _) => owner,
-            (None, Some(index)) if begins_turn => self.turns.expected.remove(index).owner,
+        let sender = match (self.claim_receipt(&fingerprint), expected) {
+            (Some(sender), _) => sender,
+            (None, Some(index)) if begins_turn => self.turns.expected.remove(index).sender,
             (None, Some(_)) => return,
-            (None, None) => None,
+            (None, None) => Sender { origin: self.foreign_origin(prompt), owner: None },
         };
-        match self.turns.find(id).filter(|_| begins_turn) {
-            Some(turn) => turn.owner = owner.or(turn.owner.take()),
-            None => self.turns.expect(fingerprint, owner, now),
+        match self.turns.position(id).filter(|_| begins_turn) {
+            Some(index) => self.give_turn(index, sender, prompt),
+            None => self.turns.expect(fingerprint, sender, now),
         }
+    }
+
+    /// What the turn at `index` produces from now on answers `prompt`.
+    pub(super) fn give_turn(&mut self, index: usize, Sender { origin, owner }: Sender, prompt: &str) {
+        let turn = &mut self.turns.open[index];
+        turn.owner = owner.or(turn.owner.take());
+        self.start_in_feed(index, origin, Some(prompt));
     }
 
     fn note_display(&mut self, id: Option<&str>, piece: &Value) {
@@ -209,8 +238,15 @@ impl Machine {
         while let Some(turn) = self.turns.open.front() {
             let followed = self.turns.open.len() > 1 || !self.turns.expected.is_empty();
             let holding = self.hooks.is_holding();
-            let around =
-                Surroundings { clock: &self.clock, screen: &self.screen, traits: self.traits, followed, holding };
+            let needs_records = self.listeners.turns || self.options.max_tokens.is_some();
+            let around = Surroundings {
+                clock: &self.clock,
+                screen: &self.screen,
+                traits: self.traits,
+                followed,
+                holding,
+                needs_records,
+            };
             let Some(verdict) = turn.verdict(&around) else { break };
             self.finish_turn(verdict);
         }
@@ -234,79 +270,5 @@ impl Machine {
             self.fail_turns(&Code::DeliveryUnknown.error("The agent queued the prompt, and no turn took it up."));
             self.turns.expected.clear();
         }
-    }
-
-    fn finish_turn(&mut self, verdict: Verdict) {
-        let completed = matches!(verdict, Verdict::Completed | Verdict::CompletedWith(_) | Verdict::TranscriptLate(_));
-        if self.turns.open.len() == 1 {
-            let of_turn = |source: &Source| source.hook.subagent().is_none() || !completed;
-            self.close_dialogs(|open| open.source.as_ref().is_some_and(of_turn), "cancelled");
-        }
-        let Some(mut turn) = self.turns.open.pop_front() else { return };
-        let now = self.clock.now();
-        self.turns.finished.extend(turn.id.clone());
-        self.turns.finished.drain(..self.turns.finished.len().saturating_sub(REMEMBERED));
-        self.turns.last_end = Some(now);
-        self.turns.last_ending =
-            Some(if completed && turn.stops > 0 { "hook_turn_ended" } else { "rendered_turn_ended" });
-        self.turns.count += 1;
-        self.screen.unprompted = false;
-        self.end_turn_hooks(turn.id.as_deref(), completed);
-        if let Verdict::Failed(Failure { category, message }) = &verdict {
-            let failure = json!({ "category": category, "message": message, "disposition": "final" });
-            self.activity(
-                ("transcript", "turn_failure"),
-                *category,
-                json!({ "turnId": turn.id, "turnFailure": failure }),
-                None,
-            );
-            if *category == "authentication" {
-                self.warn_login_expired();
-            }
-        }
-        let is_stopped = turn.owner.as_ref().is_some_and(|owner| owner.stopped.is_some());
-        if let Some(text) = turn.follow_up.take().filter(|_| !is_stopped && self.interrupt.is_none()) {
-            return self.follow_up(text, turn.owner);
-        }
-        let Some(mut owner) = turn.owner.take() else { return };
-        if let Some(error) = owner.stopped.take() {
-            return self.fail_owner(&owner, error);
-        }
-        let outcome = match verdict {
-            Verdict::Completed => Outcome::Completed,
-            Verdict::CompletedWith(text) => {
-                owner.texts.push(text);
-                Outcome::Completed
-            }
-            Verdict::Interrupted => Outcome::Interrupted,
-            Verdict::Failed(Failure { category, message }) => {
-                let cure = if category == "authentication" { self.traits.sign_in } else { "" };
-                let error = Code::TurnFailed.error(format!("The turn failed ({category}): {message} {cure}").trim());
-                let cause = json!({ "category": category, "message": message });
-                return self.fail_owner(&owner, error.with("category", category).with("agentError", cause));
-            }
-            Verdict::TranscriptLate(bound) => {
-                let message =
-                    format!("The turn ended, and {} ms later its transcript was still not whole.", bound.as_millis());
-                return self.fail_owner(&owner, Code::WaitTimeout.error(message).with("catchUpMs", bound.as_millis()));
-            }
-        };
-        self.settle(owner.call, Ok(Reply::Turn(owner.result(outcome, now))));
-    }
-
-    /// A turn whose records are all there has ended well, even if the agent did not live to show it.
-    pub(super) fn finish_turns_at_exit(&mut self) {
-        self.handle_sign(crate::screen::Sign::Report(Report::Idle));
-        self.finish_turns();
-    }
-
-    pub(super) fn fail_owner(&mut self, owner: &Owner, error: Error) {
-        self.settle(owner.call, Err(owner.failure(error)));
-    }
-
-    /// Fails the callers. The turns themselves go on, and the next prompt still waits for them.
-    pub(super) fn fail_turns(&mut self, error: &Error) {
-        let owners: Vec<Owner> = self.turns.owners().filter_map(Option::take).collect();
-        owners.iter().for_each(|owner| self.fail_owner(owner, error.clone()));
     }
 }

@@ -6,6 +6,7 @@ mod launch;
 mod login;
 mod prompt;
 mod screen;
+mod stats;
 mod transcript;
 
 use std::path::Path;
@@ -39,6 +40,8 @@ static TRAITS: Traits = Traits {
     deaf: limits::DIALOG_DEAF,
     reports_after_frame: true,
     draws_while_held: true,
+    own_prompts: &["<task-notification>"],
+    stop_command: None,
     permission_label: "claude-permission-dialog",
     sign_in: "Run `claude` and sign in with /login, or set ANTHROPIC_API_KEY.",
 };
@@ -111,6 +114,15 @@ impl Agent for Claude {
         dialogs::from_hook(hook)
     }
 
+    fn may_show(&self, menu: &Menu, _: &Dialog, from_subagent: bool) -> bool {
+        // The title, which names a subagent, can be out of sight on a small screen.
+        let title = menu.text.lines().next().unwrap_or_default();
+        let names_subagent = title.contains("from the ") || title.contains(" agent");
+        let is_ours =
+            !matches!(screen::classify(menu), MenuKind::ModelPicker | MenuKind::SignIn | MenuKind::Trust { .. });
+        is_ours && (from_subagent || !names_subagent || menu.text.contains("more line"))
+    }
+
     fn allowance(&self, dialog: &Dialog, resolution: &Resolution) -> Value {
         dialogs::allowance(dialog, resolution)
     }
@@ -123,9 +135,15 @@ impl Agent for Claude {
         ModelOption { id, label: label.into(), description, is_current, is_default, raw: row.into() }
     }
 
-    fn model_switch(&self, picker: &Menu, _: &str, _: Option<Version>) -> Option<ModelSwitch> {
+    fn model_switch(&self, picker: &Menu, _: &str, _: Option<&str>, _: Option<Version>) -> Option<ModelSwitch> {
         // Enter and the digits save the choice in the person's settings.
         picker.footer.contains("s to use").then_some(ModelSwitch::Key("s"))
+    }
+
+    fn picker_effort(&self, picker: &Menu) -> Option<&'static str> {
+        let footer = picker.footer.to_lowercase().replace("extra high", "xhigh");
+        let shown = footer.split_once(" effort")?.0.rsplit(' ').next()?;
+        TRAITS.efforts.iter().copied().find(|effort| *effort == shown)
     }
 
     fn model_switched(&self, _: &[String], _: &ModelOption) -> Option<Result<(), String>> {
@@ -138,6 +156,10 @@ impl Agent for Claude {
 
     fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String> {
         hooks::reply(hook, result)
+    }
+
+    fn read_stats(&self, source: &Value, stats: &mut crate::Stats) {
+        stats::read(source, stats);
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -22,18 +22,22 @@ fn is_rule(grid: Grid<'_>, row: u16) -> bool {
 
 /// A marked row and its indented continuation, between two rules. A long draft scrolls the marker away.
 fn composer(grid: Grid<'_>) -> Option<Composer> {
-    let edge = Composer::marker_row(grid).filter(|_| grid.cursor().1 >= 2)?;
-    let top = if is_rule(grid, edge) { edge + 1 } else { edge };
+    // The inline renderer lets a tall draft push the upper rule off the screen too.
+    let top = Composer::marker_row(grid).map_or(0, |edge| if is_rule(grid, edge) { edge + 1 } else { edge });
     let bottom = (grid.cursor().0 + 1..grid.rows()).find(|&row| grid.at(row, 0) != " ")?;
-    let marker = grid.at(top, 0);
-    if !is_rule(grid, top.checked_sub(1)?) || !is_rule(grid, bottom) || ![MARKER, "!", " "].contains(&marker) {
+    let (marker, framed) = (grid.at(top, 0), (top == 0 || is_rule(grid, top - 1)) && is_rule(grid, bottom));
+    if !framed || grid.cursor().1 < 2 || ![MARKER, "!", " "].contains(&marker) {
         return None;
     }
     let composer = Composer::read(grid, top..bottom, bottom + 1, marker == MARKER);
-    // Without the marker, only the footer tells a composer from a dialog's text field.
+    // Only the footer tells a composer from a dialog's text field, or from the field that starts another session.
     let footer = composer.footer.to_lowercase();
-    (marker != " " || !["to cancel", "to select", "to confirm"].iter().any(|hint| footer.contains(hint)))
-        .then_some(composer)
+    let hints: &[&str] = if marker == " " {
+        &["to cancel", "to select", "to confirm"]
+    } else {
+        &["enter to return", "enter to open", "space to reply"]
+    };
+    (!hints.iter().any(|hint| footer.contains(hint))).then_some(composer)
 }
 
 fn menu(grid: Grid<'_>) -> Option<Menu> {

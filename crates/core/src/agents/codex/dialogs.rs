@@ -7,8 +7,8 @@ use crate::dialog::Picked;
 use crate::json::Fields;
 use crate::{AgentKind, Dialog, DialogKind, Hook, Question};
 
-/// A small terminal cuts a long command short.
-const SHOWN_CHARS: usize = 24;
+/// Codex rewrites the quoting of a command, so only its start is compared.
+const SHOWN_CHARS: usize = 12;
 
 pub fn from_hook(hook: &Hook) -> Option<Dialog> {
     let (name, input) = (hook.tool.as_deref()?, &hook.payload["tool_input"]);
@@ -35,38 +35,37 @@ fn question(asked: &Value) -> Question {
     }
 }
 
-/// How much of what `dialog` is about can be read in `menu`; `None` if the menu is another one.
-pub fn likeness(menu: &Menu, dialog: &Dialog) -> Option<usize> {
-    let tool = dialog.tool.as_ref()?;
+pub fn may_show(menu: &Menu, dialog: &Dialog) -> bool {
+    let Some(tool) = &dialog.tool else { return false };
+    match super::screen::classify(menu) {
+        MenuKind::Question => return dialog.kind == DialogKind::Question,
+        MenuKind::Permission { .. } if dialog.kind == DialogKind::Permission => {}
+        _ => return false,
+    }
     let command = tool.input.text("command").unwrap_or_default();
-    let (lead, subject) = match (super::screen::classify(menu), tool.name.as_str()) {
-        (MenuKind::Question, _) => return (dialog.kind == DialogKind::Question).then_some(0),
-        (MenuKind::Permission { .. }, "Bash") => ("$", command),
-        (MenuKind::Permission { .. }, "apply_patch") if menu.heading.contains("edits?") => {
-            let file = command
-                .lines()
-                .find_map(|line| line.strip_prefix("*** ")?.split_once(" File: "))
-                .map_or("", |(_, file)| file);
-            return Some(usize::from(squeeze(&menu.heading).contains(&squeeze(file))));
-        }
-        (MenuKind::Permission { .. }, "apply_patch" | "request_user_input") => return None,
-        (MenuKind::Permission { .. }, _) => {
-            return (!["following command?", "following edits?"].iter().any(|other| menu.heading.contains(other)))
-                .then_some(0);
-        }
-        _ => return None,
+    let title = |end: &str| menu.heading.split_inclusive('?').next().is_some_and(|title| title.ends_with(end));
+    // A small screen can cut a field short, or leave it out.
+    let agrees = |lead: &str, is_right: &dyn Fn(&str) -> bool| {
+        let mut fields = menu.text.match_indices(lead).map(|(at, _)| squeeze(&menu.text[at + lead.len()..])).peekable();
+        fields.peek().is_none() || fields.any(|shown| is_right(&shown))
     };
-    // The command comes last, after a reason that the model wrote.
-    let (heading, subject) = (squeeze(&menu.heading), squeeze(subject));
-    let shared = |(at, _): (usize, &str)| {
-        let shown = &heading[at + lead.len()..];
-        let count = shown.chars().zip(subject.chars()).take_while(|(a, b)| a == b).count();
-        let (whole, cut) = (shown == subject, count >= SHOWN_CHARS && count < subject.chars().count());
-        // What is followed by another `$` is not the command.
-        let cut = cut && !shown.chars().skip(count).any(|c| c == '$');
-        (whole || cut).then_some(count + usize::from(whole))
-    };
-    heading.match_indices(lead).filter_map(shared).max()
+    match tool.name.as_str() {
+        "Bash" => {
+            let start: String = squeeze(command).chars().take(SHOWN_CHARS).collect();
+            let is_command = |shown: &str| {
+                shown.starts_with(&start) || start.starts_with(shown.split('›').next().unwrap_or_default())
+            };
+            !title("following edits?") && agrees("\n$ ", &is_command)
+        }
+        "apply_patch" => {
+            let files =
+                command.lines().filter_map(|line| Some(squeeze(line.strip_prefix("*** ")?.split_once(" File: ")?.1)));
+            let names: Vec<String> = files.map(|file| file.rsplit('/').next().unwrap_or_default().into()).collect();
+            !title("following command?")
+                && agrees("\nDestination: ", &|shown| names.iter().any(|name| shown.contains(name)))
+        }
+        _ => !title("following command?") && !title("following edits?"),
+    }
 }
 
 /// Without white space, which wrapping changes, and quotes, which Codex adds.

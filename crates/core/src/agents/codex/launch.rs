@@ -41,6 +41,10 @@ pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     let mut settings = options.config_overrides.clone().unwrap_or_default();
     settings
         .extend(options.reasoning_effort.as_deref().map(|effort| format!("model_reasoning_effort={}", toml(effort))));
+    if !options.deny_patterns().is_empty() {
+        // No hook tells what is typed into a running command, and only one with a terminal takes input.
+        settings.push("features.unified_exec_tty=false".into());
+    }
     settings.push("features.hooks=true".into());
     settings.extend(hook_settings(setup));
     settings.iter().for_each(|setting| push_option(&mut args, "--config", Some(setting)));

@@ -5,6 +5,7 @@ mod hooks;
 mod launch;
 mod rollout;
 mod screen;
+mod stats;
 
 use std::path::Path;
 use std::time::Duration;
@@ -40,6 +41,8 @@ static TRAITS: Traits = Traits {
     deaf: crate::limits::MENU_STEADY,
     reports_after_frame: false,
     draws_while_held: false,
+    own_prompts: &["<subagent_notification>"],
+    stop_command: Some("/stop"),
     permission_label: "codex-approval-dialog",
     sign_in: "Run `codex login`.",
 };
@@ -129,8 +132,8 @@ impl Agent for Codex {
         dialogs::from_hook(hook)
     }
 
-    fn likeness(&self, menu: &Menu, dialog: &Dialog) -> Option<usize> {
-        dialogs::likeness(menu, dialog)
+    fn may_show(&self, menu: &Menu, dialog: &Dialog, _: bool) -> bool {
+        dialogs::may_show(menu, dialog)
     }
 
     fn question_keys(&self, menu: &Menu, dialog: &Dialog, picked: &[Picked], typing: &mut Typing) -> Option<Keys> {
@@ -151,15 +154,15 @@ impl Agent for Codex {
         }
     }
 
-    fn model_switch(&self, _: &Menu, id: &str, version: Option<Version>) -> Option<ModelSwitch> {
+    fn model_switch(&self, _: &Menu, id: &str, effort: Option<&str>, version: Option<Version>) -> Option<ModelSwitch> {
+        let effort = effort.map(|effort| format!(" --reasoning={effort}")).unwrap_or_default();
         // The picker saves the choice in config.toml.
-        (version >= Some(RECENT)).then(|| ModelSwitch::Command(format!("/model {id}")))
+        (version >= Some(RECENT)).then(|| ModelSwitch::Command(format!("/model {id}{effort}")))
     }
 
     fn model_switched(&self, lines: &[String], model: &ModelOption) -> Option<Result<(), String>> {
-        let notice =
-            lines.iter().rfind(|line| line.starts_with("• Model changed to ") || line.starts_with("■ Model "))?;
-        let names_it = notice.split([' ', '\'']).any(|word| word == model.id);
+        let notice = lines.iter().rfind(|line| line.starts_with("• Model changed to ") || line.starts_with("■ "))?;
+        let names_it = notice.split([' ', '\'', '`']).any(|word| word.trim_end_matches(['.', ':']) == model.id);
         names_it.then(|| notice.strip_prefix("■ ").map_or(Ok(()), |problem| Err(problem.into())))
     }
 
@@ -169,6 +172,10 @@ impl Agent for Codex {
 
     fn reply(&self, hook: &Hook, result: Value) -> Result<Value, String> {
         hooks::reply(hook, result)
+    }
+
+    fn read_stats(&self, source: &Value, stats: &mut crate::Stats) {
+        stats::read(source, stats);
     }
 
     fn reader(&self) -> Box<dyn Reader> {

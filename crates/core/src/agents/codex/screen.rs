@@ -48,8 +48,13 @@ fn dialog_top(grid: Grid<'_>, row: u16) -> u16 {
     let above_rows = (0..row).rev().find(|&row| blank(row)).unwrap_or(0);
     let heading_end = (0..above_rows).rev().find(|&row| !blank(row)).unwrap_or(0);
     let is_question = (above_rows..row).find(|&row| grid.line(row).trim_start().starts_with("Question "));
-    let parts = |&row: &u16| ["›", "•", "■"].contains(&grid.at(row, 0)) || (blank(row) && blank(row.saturating_sub(1)));
-    is_question.unwrap_or_else(|| (0..=heading_end).rev().find(parts).map_or(0, |part| part + 1))
+    let entry = (0..row).rev().find(|&row| ["›", "•", "■"].contains(&grid.at(row, 0))).map_or(0, |entry| entry + 1);
+    // A command can hold blank rows of its own.
+    let title = (entry..row).find(|&row| grid.line(row).starts_with("  Would you like to"));
+    let is_approval = grid.line(grid.rows() - 1).contains("to confirm")
+        || (above_rows..=row).any(|row| grid.line(row).ends_with("(y)"));
+    let gap = (entry..=heading_end).rev().find(|&row| blank(row) && blank(row.saturating_sub(1)));
+    is_question.or(title.filter(|_| is_approval)).unwrap_or(gap.map_or(entry, |gap| gap + 1))
 }
 
 pub fn classify(menu: &Menu) -> MenuKind {

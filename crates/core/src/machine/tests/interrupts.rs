@@ -151,7 +151,7 @@ fn a_no_on_a_dialog_that_stood_for_long_interrupts_the_turn() {
 fn an_ignored_escape_is_repeated_until_the_interrupt_fails() {
     each(|rig| {
         let call = rig.begin(request("one"));
-        let interrupt = rig.call(Command::Interrupt(crate::Timeout { timeout_ms: timeout(5000) }));
+        let interrupt = rig.call(Command::Interrupt { timeout_ms: timeout(5000), clear_queue: false });
         rig.wait(ms(4999));
         rig.assert_pending(interrupt);
         rig.wait(HOUR);

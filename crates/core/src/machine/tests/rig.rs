@@ -264,7 +264,7 @@ impl Rig {
     }
 
     pub fn interrupt(&mut self) -> CallId {
-        self.call(Command::Interrupt(Default::default()))
+        self.call(Command::Interrupt { timeout_ms: None, clear_queue: false })
     }
 
     /// From now on these hooks have a handler, which answers through `decide`.
