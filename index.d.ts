@@ -155,6 +155,7 @@ export type {
   ElwoodSessionOptions,
   LaunchOptions,
   ListModelsOptions,
+  McpServer,
   ResumeClaudeOptions,
   ResumeCodexOptions,
   StartClaudeOptions,

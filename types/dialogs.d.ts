@@ -163,7 +163,7 @@ type CodexOfferLabel = "update" | "model_migration";
 
 /** Names a start-up dialog that Elwood answers, in `startup_prompt` activity. */
 export type StartupPromptLabel =
-  ClaudeTrustLabel | CodexOfferLabel | "browser_tools" | "auto_mode_setup" | "hook_trust";
+  ClaudeTrustLabel | CodexOfferLabel | "browser_tools" | "auto_mode_setup" | "hook_trust" | "restricted_folder";
 
 /** Names a dialog that blocks, in `attention` activity. */
 export type AttentionLabel =

@@ -17,6 +17,20 @@ export type CodexSandboxMode = "read-only" | "workspace-write" | "danger-full-ac
 export type CodexApprovalPolicy = "untrusted" | "on-request" | "never";
 export type CodexReasoningEffort = "none" | "minimal" | ClaudeReasoningEffort | "ultra";
 
+/** A program that speaks MCP on its standard streams, or an address that speaks it over HTTP. */
+export type McpServer =
+  | {
+      readonly command: string;
+      readonly args?: readonly string[] | undefined;
+      readonly env?: Readonly<Record<string, string>> | undefined;
+      readonly url?: never;
+    }
+  | {
+      readonly url: string;
+      readonly headers?: Readonly<Record<string, string>> | undefined;
+      readonly command?: never;
+    };
+
 /** How either agent is found and launched. */
 export interface LaunchOptions {
   /** The workspace. Default, where it is optional: the current directory. */
@@ -35,6 +49,13 @@ export interface LaunchOptions {
   readonly inheritEnv?: boolean | undefined;
   /** Whether the environment comes from the user's interactive login shell. Default: `true`. */
   readonly loginShell?: boolean | undefined;
+  /**
+   * The agent's own `HOME`, created if it is missing. With an API key in `env`, an empty one starts with no onboarding
+   * screen. It is not stored, so give it again on resume.
+   */
+  readonly home?: string | undefined;
+  /** With `false`, the workspace's own settings, hooks and MCP servers do not load. Stored. Default: `true`. */
+  readonly projectConfig?: boolean | undefined;
   /** The CLI to run. Default: `claude` or `codex`, found on `PATH`. */
   readonly executable?: string | undefined;
   /** More arguments for the CLI. */
@@ -60,6 +81,12 @@ interface CommonOptions extends LaunchOptions {
   readonly maxInteractions?: number | undefined;
   /** Passed to the CLI unchecked. It is not stored, so give it again on resume. */
   readonly model?: string | undefined;
+  /** Added to the system prompt, with no extra turn. At most 60 KiB. */
+  readonly instructions?: string | undefined;
+  /** MCP servers for this session, by name. Their tools are subject to the session's permissions. */
+  readonly mcpServers?: Readonly<Record<string, McpServer>> | undefined;
+  /** Existing folders that the agent may use as it does the workspace. */
+  readonly additionalDirectories?: readonly string[] | undefined;
   /** A prompt sent ahead of all others, when the session is new. */
   readonly persona?: string | undefined;
 }

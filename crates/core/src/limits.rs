@@ -94,6 +94,12 @@ pub const OUTPUT_BATCH: Duration = ms(4);
 pub const TRANSCRIPT_POLL: Duration = ms(25);
 
 pub const PROMPT_BYTES: usize = 8 << 20;
+/// Escaping can double it, and Linux takes 128 KiB in one argument.
+pub const INSTRUCTIONS_BYTES: usize = 60 << 10;
+pub const ADDITIONAL_DIRECTORIES: usize = 64;
+pub const MCP_SERVERS: usize = 64;
+pub const MCP_NAME_BYTES: usize = 64;
+pub const MCP_SERVER_BYTES: usize = 16 << 10;
 pub const QUEUED_OPERATIONS: usize = 1024;
 pub const QUEUED_BYTES: usize = 8 << 20;
 /// Keys that the agent has not read yet.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentKind, Code, Decider, Error, Result, Size, limits};
+use crate::{AgentKind, Code, Decider, Error, McpServer, Result, Size, limits};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -32,6 +32,15 @@ pub struct Options {
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
     pub persona: Option<String>,
+
+    /// Added to the system prompt.
+    pub instructions: Option<String>,
+    pub mcp_servers: BTreeMap<String, McpServer>,
+    pub additional_directories: Vec<PathBuf>,
+    /// Whether the workspace's own settings, hooks and MCP servers load.
+    pub project_config: Option<bool>,
+    /// The agent's own `HOME`.
+    pub home: Option<PathBuf>,
 
     /// Laid over the environment last; `None` removes.
     pub env: BTreeMap<String, Option<String>>,
@@ -77,6 +86,8 @@ pub(crate) struct Posture {
     pub tools: Option<Vec<String>>,
     pub sandbox: Option<String>,
     pub approval_policy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project_config: Option<bool>,
 }
 
 impl Options {
@@ -93,6 +104,7 @@ impl Options {
             tools: self.tools.clone(),
             sandbox: self.sandbox.clone(),
             approval_policy: self.approval_policy.clone(),
+            project_config: self.project_config,
         }
     }
 
@@ -104,6 +116,7 @@ impl Options {
         self.tools = self.tools.take().or(stored.tools);
         self.sandbox = self.sandbox.take().or(stored.sandbox);
         self.approval_policy = self.approval_policy.take().or(stored.approval_policy);
+        self.project_config = self.project_config.or(stored.project_config);
     }
 
     pub(crate) fn deny_patterns(&self) -> &[String] {
@@ -152,7 +165,29 @@ impl Options {
         }
         crate::deciders::Patterns::new(self.deny_patterns())?;
         self.validate_words()?;
+        self.validate_setup()?;
         self.agent.agent().validate(self)
+    }
+
+    fn validate_setup(&self) -> Result<()> {
+        let instructions = self.instructions.as_deref().unwrap_or_default();
+        if instructions.len() > limits::INSTRUCTIONS_BYTES {
+            return Err(Error::invalid("instructions", format!("it is over {} KiB", limits::INSTRUCTIONS_BYTES >> 10)));
+        }
+        if instructions.contains(|c: char| c.is_ascii_control() && !"\t\n\r".contains(c)) {
+            return Err(Error::invalid("instructions", "it holds a control character"));
+        }
+        if self.additional_directories.len() > limits::ADDITIONAL_DIRECTORIES {
+            let problem = format!("expected at most {}", limits::ADDITIONAL_DIRECTORIES);
+            return Err(Error::invalid("additionalDirectories", problem));
+        }
+        // An empty path would mean the current directory.
+        for (name, paths) in [("home", self.home.as_slice()), ("additionalDirectories", &self.additional_directories)] {
+            if paths.iter().any(|path| path.as_os_str().is_empty()) {
+                return Err(Error::invalid(name, "a path is empty"));
+            }
+        }
+        crate::mcp::validate(&self.mcp_servers)
     }
 
     /// Checks the text that becomes an argument or a variable.

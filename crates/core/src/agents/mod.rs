@@ -92,6 +92,7 @@ pub(crate) struct Traits {
 /// What an agent needs to know to build its command line.
 pub(crate) struct Setup<'a> {
     pub options: &'a Options,
+    pub cwd: &'a Path,
     pub version: Option<Version>,
     pub helper: &'a Path,
     pub home: &'a Home,
@@ -150,6 +151,10 @@ pub(crate) trait Agent: Sync {
     /// The posture under which it asks, so that a decider has something to decide.
     fn asking(&self, options: &Options) -> Posture;
     fn never_asks(&self, options: &Options) -> bool;
+    /// Makes a home of the agent's own ready for a start with no first-run screen. Others may be using it.
+    fn prepare_home(&self, home: &Path) -> std::io::Result<()>;
+    /// Adds the variables that the arguments rely on.
+    fn set_variables(&self, options: &Options, environment: &mut Environment);
     /// Returns the arguments, and may write to the private home.
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>>;
 

@@ -1,7 +1,7 @@
 //! From options to a running agent.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use elwood_helper::home::SOCKET;
@@ -16,7 +16,7 @@ use crate::process::home::Home;
 use crate::process::launcher::Launch;
 use crate::process::probe::Probe;
 use crate::process::pty::Unattached;
-use crate::process::{environment, executable};
+use crate::process::{agent_home, environment, executable};
 use crate::store::{Key, Record, Store, StoredLoop};
 use crate::{Code, Error, Options, Result, Resume, Started, Warning, agents, limits};
 
@@ -42,6 +42,7 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     let (agent, mut warnings) = (options.agent, Vec::new());
     let mut state = open_state(&mut options, &context, &mut warnings)?;
     let cwd = state.record.cwd.clone();
+    prepare_folders(&mut options, &context)?;
     if options.decider.is_some() {
         options.restore(agent.agent().asking(&options));
         if agent.agent().never_asks(&options) && options.deny_patterns().is_empty() {
@@ -56,6 +57,12 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     let probe = Probe { helper: &context.helper, environment: &environment, cwd: &cwd, limit: limits::VERSION_CHECK };
     let version = executable::check(&program, &options, probe, &mut warnings).await?;
 
+    // After the decider and the update, which belong to the host's home.
+    if let Some(home) = &options.home {
+        agent_home::enter(home, &mut environment);
+    }
+    agent.agent().set_variables(&options, &mut environment);
+
     let bridge_failed = |error: std::io::Error| {
         Code::HookBridgeFailed
             .error(format!("Could not open the hook socket: {error}"))
@@ -66,6 +73,7 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     let (helper, conversation) = (&context.helper, state.record.conversation_id.as_deref());
     let setup = agents::Setup {
         options: &options,
+        cwd: &cwd,
         version,
         helper,
         home: &home,
@@ -109,22 +117,42 @@ impl State {
     }
 }
 
-fn directory(path: PathBuf) -> Result<PathBuf> {
+/// Makes the folders in `options` absolute, and the agent's home ready.
+fn prepare_folders(options: &mut Options, context: &Context) -> Result<()> {
+    for (index, folder) in options.additional_directories.iter_mut().enumerate() {
+        *folder = directory(&format!("additionalDirectories[{index}]"), context.directory.join(&folder))?;
+    }
+    if let Some(home) = &mut options.home {
+        *home = context.directory.join(&home);
+        agent_home::create(home)
+            .and_then(|()| options.agent.agent().prepare_home(home))
+            .map_err(|error| bad_directory("home", home, error.to_string()))?;
+    }
+    Ok(())
+}
+
+fn directory(option: &str, path: PathBuf) -> Result<PathBuf> {
     let problem = match fs::metadata(&path) {
         Ok(found) if found.is_dir() && path.to_str().is_some() => return Ok(path),
         Ok(_) => "it is not a directory with a UTF-8 name".into(),
         Err(error) => error.to_string(),
     };
-    Err(Error::invalid("cwd", format!("{}: {problem}", path.display()))
+    Err(bad_directory(option, &path, problem))
+}
+
+fn bad_directory(option: &str, path: &Path, problem: String) -> Error {
+    Error::invalid(option, format!("{}: {problem}", path.display()))
         .with("path", path.to_string_lossy())
-        .with("cause", problem))
+        .with("cause", problem)
 }
 
 /// Finds the record to resume, or makes a new one. Nothing is written to the state directory yet.
 fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warning>) -> Result<State> {
     let agent = options.agent;
-    let cwd =
-        directory(options.cwd.as_ref().map_or_else(|| context.directory.clone(), |cwd| context.directory.join(cwd)))?;
+    let cwd = directory(
+        "cwd",
+        options.cwd.as_ref().map_or_else(|| context.directory.clone(), |cwd| context.directory.join(cwd)),
+    )?;
     let id = options.elwood_session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
     let record =
         Record { elwood_session_id: id, agent, cwd: cwd.clone(), conversation_id: None, posture: options.posture() };
@@ -154,7 +182,8 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
         match resumable(stored, &state.record, is_default) {
             Ok(stored) => {
                 options.restore(stored.posture.clone());
-                state.record = Record { posture: options.posture(), cwd: directory(stored.cwd.clone())?, ..stored };
+                state.record =
+                    Record { posture: options.posture(), cwd: directory("cwd", stored.cwd.clone())?, ..stored };
                 state.loops = store.loops()?;
             }
             // Loops are kept for a session that had no turn yet. Those of another agent's session are not.

@@ -6,7 +6,7 @@ use elwood_helper::{PERSON_VISUAL, home};
 use serde_json::{Map, Value, json};
 
 use crate::agents::{Setup, push_option};
-use crate::{AgentKind, Code, Result};
+use crate::{AgentKind, Code, McpServer, Result};
 
 /// Merely having one of these hooks replaces what the CLI does by itself.
 const REPLACING: [&str; 2] = ["WorktreeCreate", "WorktreeRemove"];
@@ -15,10 +15,24 @@ const NEVER_SECONDS: u32 = 1_000_000;
 
 pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     let options = setup.options;
-    let settings = settings(setup).to_string();
-    let file = setup.home.write("settings.json", settings.as_bytes());
-    let file = file.map_err(|error| Code::StartFailed(AgentKind::Claude).io("write to", setup.home.path(), &error))?;
-    let mut args = vec!["--settings".into(), file.to_string_lossy().into_owned()];
+    let write = |name: &str, content: &str| match setup.home.write(name, content.as_bytes()) {
+        Ok(file) => Ok(file.to_string_lossy().into_owned()),
+        Err(error) => Err(Code::StartFailed(AgentKind::Claude).io("write to", setup.home.path(), &error)),
+    };
+    let mut args = vec!["--settings".into(), write("settings.json", &settings(setup).to_string())?];
+    if let Some(instructions) = &options.instructions {
+        push_option(&mut args, "--append-system-prompt-file", Some(&write("instructions", instructions)?));
+    }
+    if !options.mcp_servers.is_empty() {
+        let servers: Map<_, _> = options.mcp_servers.iter().map(|(name, server)| (name.clone(), mcp(server))).collect();
+        push_option(
+            &mut args,
+            "--mcp-config",
+            Some(&write("mcp.json", &json!({ "mcpServers": servers }).to_string())?),
+        );
+    }
+    // This also keeps `.mcp.json`, `CLAUDE.md` and the workspace's skills from loading.
+    push_option(&mut args, "--setting-sources", (options.project_config == Some(false)).then_some("user"));
     for (flag, tools) in [
         ("--allowedTools", &options.allowed_tools),
         ("--disallowedTools", &options.disallowed_tools),
@@ -33,6 +47,13 @@ pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     push_option(&mut args, "--effort", options.reasoning_effort.as_deref());
     push_option(&mut args, "--name", options.name.as_deref());
     Ok(args)
+}
+
+fn mcp(server: &McpServer) -> Value {
+    match &server.url {
+        Some(url) => json!({ "type": "http", "url": url, "headers": server.headers }),
+        None => json!({ "command": server.command, "args": server.args, "env": server.env }),
+    }
 }
 
 fn settings(setup: &Setup<'_>) -> Value {
@@ -56,9 +77,16 @@ fn settings(setup: &Setup<'_>) -> Value {
         // In vim mode, Escape changes the mode and does not interrupt.
         "editorMode": "normal",
         "env": { "VISUAL": setup.home.path().join(home::EDITOR), PERSON_VISUAL: person_visual },
-        "permissions": { "allow": [format!("Read(/{}/**)", setup.home.files().display())] },
+        "permissions": {
+            "allow": [format!("Read(/{}/**)", setup.home.files().display())],
+            // `--add-dir` would raise a dialog.
+            "additionalDirectories": setup.options.additional_directories,
+        },
     });
     merge(&mut settings, ours);
+    if let Some(helper) = setup.options.home.as_ref().and_then(|_| super::home::key_helper(setup.environment)) {
+        settings["apiKeyHelper"] = helper.into();
+    }
     if setup.options.permission_mode.as_deref() == Some("bypassPermissions") {
         // The caller has made that choice. Accepting the CLI's warning would write the person's settings.
         settings["skipDangerousModePermissionPrompt"] = true.into();

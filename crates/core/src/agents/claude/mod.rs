@@ -1,6 +1,7 @@
 //! Claude Code. Behaviour that is noted here was seen in 2.1.358, unless another version is named.
 
 mod dialogs;
+mod home;
 mod hooks;
 mod launch;
 mod login;
@@ -66,6 +67,16 @@ impl Agent for Claude {
 
     fn never_asks(&self, options: &Options) -> bool {
         matches!(options.permission_mode.as_deref(), Some("dontAsk" | "bypassPermissions"))
+    }
+
+    fn prepare_home(&self, home: &Path) -> std::io::Result<()> {
+        home::prepare(home)
+    }
+
+    fn set_variables(&self, options: &Options, environment: &mut Environment) {
+        if options.home.is_some() {
+            home::move_key(environment);
+        }
     }
 
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {

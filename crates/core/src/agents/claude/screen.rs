@@ -1,6 +1,6 @@
 //! Recognises Claude Code's screens. It keeps the cursor in the composer, or on a menu's marker.
 
-use crate::agents::{Composer, Menu, MenuKind, View};
+use crate::agents::{Composer, Menu, MenuKind, Rows, View};
 use crate::screen::Grid;
 
 const MARKER: &str = "❯";
@@ -56,8 +56,9 @@ pub fn classify(menu: &Menu) -> MenuKind {
     let says = |phrase: &str| heading.contains(phrase);
     let opens = |phrase: &str| heading.starts_with(phrase);
     let trust = |label, allow| MenuKind::Trust { label, allow, refuse: crate::machine::ESCAPE };
-    if menu.find(&["Yes, I trust this folder"]).is_some() {
-        trust("workspace_trust", &["Yes, I trust this folder"])
+    let workspace: Rows = &["Yes, I trust this folder", "Yes, I trust this repository"];
+    if menu.find(workspace).is_some() {
+        trust("workspace_trust", workspace)
     } else if opens("new mcp server found") {
         trust("mcp_trust", &["Use this MCP server"])
     } else if opens("trust this skill") {

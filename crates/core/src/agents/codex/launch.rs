@@ -1,10 +1,13 @@
 //! Codex's command line. Hooks are given, and trusted, there; no file is written.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use elwood_helper::shell_quote;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::RECENT;
+use super::{RECENT, home, mcp};
 use crate::agents::{Setup, push_option};
 use crate::error::snake_case;
 use crate::{Error, Options, Result};
@@ -38,7 +41,9 @@ pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     push_option(&mut args, "--ask-for-approval", options.approval_policy.as_deref());
 
     // The last value of a key wins, so the reserved ones come after the caller's.
-    let mut settings = options.config_overrides.clone().unwrap_or_default();
+    let mut settings = setup_settings(setup);
+    settings.extend(options.config_overrides.iter().flatten().cloned());
+    settings.extend((options.project_config == Some(false)).then(|| distrust(setup.cwd)));
     settings
         .extend(options.reasoning_effort.as_deref().map(|effort| format!("model_reasoning_effort={}", toml(effort))));
     if !options.deny_patterns().is_empty() {
@@ -49,6 +54,32 @@ pub fn arguments(setup: &Setup<'_>) -> Result<Vec<String>> {
     settings.extend(hook_settings(setup));
     settings.iter().for_each(|setting| push_option(&mut args, "--config", Some(setting)));
     Ok(args)
+}
+
+/// What `configOverrides` may refine.
+fn setup_settings(setup: &Setup<'_>) -> Vec<String> {
+    let options = setup.options;
+    let mcp::Servers { mut settings, variables } = mcp::Servers::of(options);
+    if options.home.is_some() || !variables.is_empty() {
+        // A snapshot is a file that holds every variable, and it outlasts a signal.
+        settings.push("features.shell_snapshot=false".into());
+    }
+    settings.extend(options.instructions.as_deref().map(|text| format!("developer_instructions={}", toml(text))));
+    if !options.additional_directories.is_empty() {
+        // `--add-dir` is fatal under a read-only sandbox.
+        let roots: Vec<_> = options.additional_directories.iter().map(|root| toml(&root.to_string_lossy())).collect();
+        settings.push(format!("sandbox_workspace_write.writable_roots=[{}]", roots.join(",")));
+    }
+    settings.extend(options.home.iter().flat_map(|home| home::provider_settings(home, setup.environment)));
+    settings
+}
+
+/// Codex looks for a project's configuration in the folders above as well, and each can have its own trust.
+fn distrust(cwd: &Path) -> String {
+    let real = cwd.canonicalize().unwrap_or_else(|_| cwd.into());
+    let entry = |folder: &Path| format!("{}={{trust_level=\"untrusted\"}}", toml(&folder.to_string_lossy()));
+    let entries: BTreeSet<_> = cwd.ancestors().chain(real.ancestors()).map(entry).collect();
+    format!("projects={{{}}}", Vec::from_iter(entries).join(","))
 }
 
 fn hook_settings(setup: &Setup<'_>) -> Vec<String> {
@@ -77,7 +108,7 @@ fn trust_hash(event: &str, command: &str, timeout: u32) -> String {
 }
 
 /// A JSON string is a TOML string, unless it holds DEL.
-fn toml(text: &str) -> String {
+pub fn toml(text: &str) -> String {
     Value::from(text).to_string().replace('\x7f', "\\u007f")
 }
 

@@ -1,8 +1,10 @@
 //! Codex. Behaviour that is noted here was seen in 0.177.4, unless another version is named.
 
 mod dialogs;
+mod home;
 mod hooks;
 mod launch;
+mod mcp;
 mod rollout;
 mod screen;
 mod stats;
@@ -73,6 +75,15 @@ impl Agent for Codex {
 
     fn never_asks(&self, options: &Options) -> bool {
         options.approval_policy.as_deref() == Some("never")
+    }
+
+    fn prepare_home(&self, home: &Path) -> std::io::Result<()> {
+        home::prepare(home)
+    }
+
+    fn set_variables(&self, options: &Options, environment: &mut Environment) {
+        let variables = mcp::Servers::of(options).variables;
+        environment.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
     }
 
     fn launch(&self, setup: &Setup<'_>) -> Result<Vec<String>> {

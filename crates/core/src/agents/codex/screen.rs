@@ -69,6 +69,9 @@ pub fn classify(menu: &Menu) -> MenuKind {
     } else if menu.find(&["Trust and continue"]).is_some() || says("Do you trust the contents of this directory?") {
         // Escape only leads to another screen.
         MenuKind::Trust { label: "workspace_trust", allow: &["Trust and continue", "Yes, continue"], refuse: "\x03" }
+    } else if menu.find(&["Open restricted"]).is_some() {
+        // The folder is marked as untrusted, and stays so.
+        MenuKind::Nuisance { label: "restricted_folder", decline: &["Open restricted"] }
     } else if menu.find(&["Continue without trusting"]).is_some() {
         // Elwood's own hooks are trusted by their hash, and still run.
         MenuKind::Nuisance { label: "hook_trust", decline: &["Continue without trusting"] }
