@@ -17,7 +17,7 @@ import {
   until,
 } from "./support/index.mjs";
 
-forEachAgent(({ agent, open }) => {
+forEachAgent(({ open }) => {
   test("the turn feed tells every turn, whoever began it", async (t) => {
     const { session } = await open(t);
     const feed = collect(session, "turn");

@@ -38,7 +38,8 @@ export function decisions(session) {
 export async function raceGuidance({ session, exists }, rounds) {
   const errors = collect(session, "hookError");
   session.on("dialog", ({ phase, request }) => {
-    if (phase === "raised") session.answerDialog(request.id, "deny").catch((error) => errors.push(error));
+    if (phase === "raised" && request.kind !== "update")
+      session.answerDialog(request.id, "deny").catch((error) => errors.push(error));
   });
   for (let round = 0; round < rounds; round++) {
     const hook = ["UserPromptSubmit", "PreToolUse", "PermissionRequest"][round % 3];
