@@ -132,6 +132,18 @@ forEachAgent(
       assert.deepEqual(readdirSync(join(options.stateDir, "sessions", again.elwoodSessionId)), ["session.json"]);
     });
 
+    test("a conversation that the CLI has dropped cannot be resumed, and need not be", async (t) => {
+      const { session, options, model } = await open(t);
+      await session.send("hello");
+      await session.close();
+      rmSync(join(model.home, agent === "claude" ? ".claude/projects" : ".codex/sessions"), { recursive: true });
+      const again = { ...options, elwoodSessionId: session.elwoodSessionId };
+      await failure(elwood[`resume${named(agent)}`](again), "resume_unavailable");
+      const fresh = new elwood.ElwoodSession({ ...again, resume: "if-possible" });
+      t.defer(() => fresh.close());
+      assert.deepEqual([await fresh.send("@@say fresh"), fresh.resumed], ["fresh", false]);
+    });
+
     test("listing models with no session accepts trust and leaves no state", async (t) => {
       const model = await scripted(t, { trust: false });
       const models = await elwood[`list${named(agent)}Models`]({ ...model.options, stateDir: undefined });

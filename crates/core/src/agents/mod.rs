@@ -85,6 +85,10 @@ pub(crate) struct Traits {
     pub own_prompts: &'static [&'static str],
     /// Ends the commands that an interrupt leaves running.
     pub stop_command: Option<&'static str>,
+    /// What the CLI prints when it has no conversation with the id to resume.
+    pub no_conversation: &'static str,
+    /// Set unless the environment has them.
+    pub variables: &'static [(&'static str, &'static str)],
     pub permission_label: &'static str,
     pub sign_in: &'static str,
 }

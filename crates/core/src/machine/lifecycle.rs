@@ -215,6 +215,10 @@ impl Machine {
             let error = Code::StartFailed(self.kind).error(message.trim()).with("cause", cause);
             self.life.refusal = Some(error.with("exitCode", exit.exit_code).with("stderr", &last_words));
         }
+        if !self.life.was_ready && self.life.resumed() && last_words.contains(self.traits.no_conversation) {
+            let message = format!("{} no longer has this session's conversation in its home.", self.traits.title);
+            self.life.refusal = Some(Code::ResumeUnavailable.error(message).with("stderr", &last_words));
+        }
         match self.life.refusal.clone() {
             Some(error) if self.life.is_starting() => self.settle(START_CALL, Err(error)),
             _ => self.announce_start(),

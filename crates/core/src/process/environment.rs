@@ -63,6 +63,9 @@ pub async fn resolve(options: &Options, context: &Context) -> Result<Environment
     environment
         .entry("LANG".into())
         .or_insert(if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" }.into());
+    for (name, value) in options.agent.agent().traits().variables {
+        environment.entry(name.into()).or_insert(value.into());
+    }
     for (name, value) in &options.env {
         match value {
             Some(value) => environment.insert(name.into(), value.into()),

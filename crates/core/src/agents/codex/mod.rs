@@ -45,6 +45,8 @@ static TRAITS: Traits = Traits {
     draws_while_held: false,
     own_prompts: &["<subagent_notification>"],
     stop_command: Some("/stop"),
+    no_conversation: "No saved session found with ID",
+    variables: &[],
     permission_label: "codex-approval-dialog",
     sign_in: "Run `codex login`.",
 };
