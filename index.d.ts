@@ -117,6 +117,7 @@ export type {
   ElwoodSessionStatus,
   ElwoodStatusDecision,
   ElwoodStatusEvidence,
+  ElwoodTurnEvent,
   ElwoodWarningEvent,
   HookErrorEvent,
   StatusMatch,
@@ -153,11 +154,13 @@ export type {
   CommonSessionOptions,
   ElwoodAgentKind,
   ElwoodSessionOptions,
+  InterruptOptions,
   LaunchOptions,
   ListModelsOptions,
   McpServer,
   ResumeClaudeOptions,
   ResumeCodexOptions,
+  SetModelOptions,
   StartClaudeOptions,
   StartCodexOptions,
   StartOrResumeClaudeOptions,
@@ -184,7 +187,15 @@ export {
   startOrResumeClaude,
   startOrResumeCodex,
 } from "./types/session.js";
-export type { ElwoodTerminal, TerminalSize, TerminalSnapshot, XtermTerminal } from "./types/terminal.js";
+export type { QuotaWindow, SessionStats } from "./types/stats.js";
+export type {
+  AttachOptions,
+  ElwoodTerminal,
+  TerminalFrame,
+  TerminalSize,
+  TerminalSnapshot,
+  XtermTerminal,
+} from "./types/terminal.js";
 export type {
   ImageFormat,
   ImageInput,
@@ -196,6 +207,7 @@ export type {
   TurnFailure,
   TurnFailureCategory,
   TurnOptions,
+  TurnOrigin,
   TurnResult,
   TurnUsage,
 } from "./types/turns.js";

@@ -43,7 +43,7 @@ function compile(files, packages, options) {
 
 /** The fixtures, each as an ES module and as CommonJS. */
 function fixtures(peers) {
-  const names = ["expect.ts", "sessions.ts", "hooks.ts", "dialogs.ts", peers];
+  const names = ["expect.ts", "sessions.ts", "hooks.ts", "dialogs.ts", "embedding.ts", peers];
   const copies = (name) => ["esm", "cjs"].map((format) => [`${format}/${name}`, read(`__test__/types/${name}`)]);
   return Object.fromEntries(names.flatMap(copies));
 }

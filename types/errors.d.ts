@@ -1,7 +1,7 @@
 import type { AttentionLabel, DialogKind } from "./dialogs.js";
 import type { Open } from "./helpers.js";
 import type { ElwoodAgentKind } from "./options.js";
-import type { TurnFailure, TurnFailureCategory } from "./turns.js";
+import type { TurnFailure, TurnFailureCategory, TurnUsage } from "./turns.js";
 
 /** The stable codes to branch on. Messages may change. */
 export type ElwoodErrorName =
@@ -26,6 +26,8 @@ export type ElwoodErrorName =
   | "delivery_unknown"
   | "blocked_prompt"
   | "turn_failed"
+  | "invalid_output"
+  | "aborted"
   | "agent_exited"
   | "wait_timeout"
   | "session_not_running"
@@ -70,8 +72,14 @@ export interface ElwoodErrorDetails extends Open {
   readonly dialog?: AttentionLabel;
   /** With `blocked_prompt`, the dialog's text. */
   readonly text?: string;
-  /** With `budget_exceeded`. */
+  /** With `budget_exceeded`, if this was the bound that was passed. */
   readonly maxInteractions?: number;
+  /** With `budget_exceeded`, if this was the bound that was passed. */
+  readonly maxTokens?: number;
+  /** With `maxTokens`, what the turn had used when it passed the bound. */
+  readonly usage?: TurnUsage;
+  /** With `invalid_output`, up to five ways in which the last answer did not fit. */
+  readonly problems?: readonly string[];
 }
 
 export class ElwoodError extends Error {

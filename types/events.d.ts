@@ -1,11 +1,13 @@
 import type { ClaudeHookEvent, ClaudeHookEventFor, ClaudeHookEventName, ClaudeHookResults } from "./claude-hooks.js";
 import type { CodexHookEvent, CodexHookEventFor, CodexHookEventName, CodexHookResults } from "./codex-hooks.js";
 import type { DecidedBy, DialogAnswer, DialogEvent, StartupPromptLabel } from "./dialogs.js";
+import type { ElwoodError } from "./errors.js";
 import type { Handler, Open } from "./helpers.js";
 import type { ElwoodHookEventFor, ElwoodHookEventName, ElwoodHookResults } from "./hooks.js";
 import type { ElwoodLoopEvent } from "./loops.js";
 import type { ElwoodAgentKind } from "./options.js";
-import type { TurnFailure } from "./turns.js";
+import type { SessionStats } from "./stats.js";
+import type { TurnEvent, TurnFailure, TurnOrigin, TurnResult } from "./turns.js";
 
 /** `blocked` means that a dialog waits for an answer. The last four are final, though `torn_down` can follow the rest. */
 export type ElwoodSessionStatus =
@@ -115,6 +117,8 @@ export type ElwoodWarningEvent = WarningFields &
     | { code: "persona_failed"; errorCode: string }
     | { code: "decider_unused" }
     | { code: "denial_not_delivered"; errorCode: string }
+    | { code: "dialog_answer_failed" }
+    | { code: "command_not_stopped"; errorCode: string }
     | { code: "prompt_spilled"; path: string }
     | { code: "login_expired"; recoveryCommand: string }
     | { code: "mcp_server_not_logged_in"; mcpServerName: string; recoveryCommand: string }
@@ -155,6 +159,20 @@ export interface CodexTranscriptEvent extends FromSession {
   readonly summary: CodexTranscriptSummary;
 }
 
+interface TurnFields extends FromSession {
+  readonly turnId: string;
+  readonly origin: TurnOrigin;
+}
+
+/** A step of any turn, whoever began it. Comparing `phase` narrows it. An ended turn has `result` or `error`. */
+export type ElwoodTurnEvent = TurnFields &
+  Readonly<
+    | { phase: "started"; prompt?: string }
+    | { phase: "event"; event: TurnEvent }
+    | { phase: "ended"; result: Omit<TurnResult, "events" | "json">; error?: undefined }
+    | { phase: "ended"; result?: undefined; error: ElwoodError }
+  >;
+
 /** The events that are the same for both agents. */
 export interface ElwoodCommonEventMap {
   /** Terminal output. A late listener first gets up to 128 KB that paint the screen, inside its `on` call. */
@@ -164,6 +182,9 @@ export interface ElwoodCommonEventMap {
   readonly status: FromSession & { readonly status: ElwoodSessionStatus };
   readonly activity: ElwoodActivityEvent;
   readonly warning: ElwoodWarningEvent;
+  readonly turn: ElwoodTurnEvent;
+  /** Emitted when a number or the model changes. A change of `status` alone does not emit it. */
+  readonly stats: FromSession & SessionStats;
   readonly dialog: DialogEvent;
   readonly loop: ElwoodLoopEvent;
   readonly hookError: HookErrorEvent;

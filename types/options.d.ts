@@ -79,6 +79,11 @@ interface CommonOptions extends LaunchOptions {
   readonly decider?: Decider | undefined;
   /** The most permissions, questions and plans in a turn. One more stops it with `budget_exceeded`. Default: no bound. */
   readonly maxInteractions?: number | undefined;
+  /**
+   * The most tokens of each turn, in and out, cached ones included. Subagents are not counted. More stops the turn with
+   * `budget_exceeded`. Default: no bound.
+   */
+  readonly maxTokens?: number | undefined;
   /** Passed to the CLI unchecked. It is not stored, so give it again on resume. */
   readonly model?: string | undefined;
   /** Added to the system prompt, with no extra turn. At most 60 KiB. */
@@ -170,6 +175,16 @@ export interface StartOrResumeCodexOptions extends StartCodexOptions {
 
 export interface TimeoutOptions {
   readonly timeoutMs?: number | undefined;
+}
+
+export interface InterruptOptions extends TimeoutOptions {
+  /** Also drops everything that is queued. Those calls reject with `aborted`. Default: `false`. */
+  readonly clearQueue?: boolean | undefined;
+}
+
+export interface SetModelOptions extends TimeoutOptions {
+  /** One that the agent lacks rejects with `<agent>_invalid_reasoning_effort`. */
+  readonly reasoningEffort?: ClaudeReasoningEffort | CodexReasoningEffort | undefined;
 }
 
 export interface ListModelsOptions extends LaunchOptions, TimeoutOptions {

@@ -24,15 +24,18 @@ import type {
   CodexSessionOptions,
   ElwoodAgentKind,
   ElwoodSessionOptions,
+  InterruptOptions,
   ListModelsOptions,
   ResumeClaudeOptions,
   ResumeCodexOptions,
+  SetModelOptions,
   StartClaudeOptions,
   StartCodexOptions,
   StartOrResumeClaudeOptions,
   StartOrResumeCodexOptions,
   TimeoutOptions,
 } from "./options.js";
+import type { SessionStats } from "./stats.js";
 import type { ElwoodTerminal, TerminalSize } from "./terminal.js";
 import type { PartialTurnEvent, PartialTurnOptions, SendOptions, TurnEvent, TurnOptions, TurnResult } from "./turns.js";
 
@@ -91,14 +94,16 @@ interface Controls {
   runCommand(text: string): Promise<void>;
   resize(size: TerminalSize): Promise<void>;
 
-  /** Ends the running turn, if there is one. Rejects with `interrupt_failed` after `timeoutMs` (10000). */
-  interrupt(options?: TimeoutOptions): Promise<void>;
+  /** Ends the running turn, if any, and its command. Rejects with `interrupt_failed` after `timeoutMs` (10000). */
+  interrupt(options?: InterruptOptions): Promise<void>;
   /** Compacts the conversation. Rejects with `compact_failed` after `timeoutMs` (120000). */
   compact(options?: TimeoutOptions): Promise<void>;
   /** Reads the model picker. Rejects with `model_automation_failed` after `timeoutMs` (20000). */
   listModels(options?: TimeoutOptions): Promise<AgentModelOption[]>;
   /** Switches the model for this session only. An unknown `id` rejects with the known ones in `details.available`. */
-  setModel(id: string, options?: TimeoutOptions): Promise<void>;
+  setModel(id: string, options?: SetModelOptions): Promise<void>;
+  /** The session's numbers. It waits for the last turn's usage, which can be recorded after the turn has ended. */
+  getStats(): Promise<SessionStats>;
 
   /** The open dialogs, oldest first. It does not launch the agent. */
   listDialogs(): DialogRequest[];

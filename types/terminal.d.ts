@@ -23,6 +23,19 @@ export interface TerminalSnapshot extends TerminalSize {
   readonly text: string;
 }
 
+/** What a viewer draws next. Take the size first, and then write `data`. */
+export interface TerminalFrame extends TerminalSize {
+  /** Empty when only the size has changed. */
+  readonly data: string;
+  /** Reset the viewer first, since `data` paints the whole screen. True of the first frame, and after falling behind. */
+  readonly reset: boolean;
+}
+
+export interface AttachOptions {
+  /** How much unread output is kept for the viewer, before it gives way to one repaint. Default: 1 MiB. */
+  readonly maxBufferedBytes?: number | undefined;
+}
+
 /** The agent's screen. */
 export interface ElwoodTerminal {
   readonly size: TerminalSize;
@@ -30,6 +43,11 @@ export interface ElwoodTerminal {
   readonly title: string;
   /** A live mirror, built on first use. Throws `invalid_argument` unless `@xterm/headless` is installed. */
   readonly xterm: XtermTerminal;
+  /**
+   * The screen, for a viewer that may be slow. Nothing waits for it. The frames end after the agent's last output, and
+   * leaving the loop or calling `return` detaches the viewer.
+   */
+  attach(options?: AttachOptions): AsyncIterableIterator<TerminalFrame>;
   snapshot(): TerminalSnapshot;
   /** Resolves once the output received so far is on the screen, and on the mirror. */
   settled(): Promise<void>;

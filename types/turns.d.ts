@@ -5,13 +5,15 @@ export type ImageInput =
   | { readonly path: string; readonly data?: never; readonly format?: never }
   | { readonly data: Uint8Array; readonly format: ImageFormat; readonly path?: never };
 
+/** `AbortSignal`, wherever the DOM's or Node's types declare it. */
+type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : unknown;
+
 export interface SendOptions {
   /** At most 16, of 25 MiB each and 50 MiB in all. */
   readonly images?: readonly ImageInput[] | undefined;
+  /** Withdraws the text until it is entered, and the call then rejects with the signal's reason. */
+  readonly signal?: Signal | undefined;
 }
-
-/** `AbortSignal`, wherever the DOM's or Node's types declare it. */
-type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : unknown;
 
 /** The options of a turn that may report `text_delta` events. */
 export interface PartialTurnOptions extends SendOptions {
@@ -21,6 +23,13 @@ export interface PartialTurnOptions extends SendOptions {
   readonly catchUpMs?: number | undefined;
   /** Replaces the session's `maxInteractions` for this turn. */
   readonly maxInteractions?: number | undefined;
+  /** Replaces the session's `maxTokens` for this turn. */
+  readonly maxTokens?: number | undefined;
+  /**
+   * A JSON Schema that the last message must fit, which is added to the prompt. An answer that does not fit is asked for
+   * again, twice, and then the call rejects with `invalid_output`.
+   */
+  readonly schema?: object | boolean | undefined;
   /** Withdraws the turn, or interrupts it if it has begun. The call rejects with the signal's reason. */
   readonly signal?: Signal | undefined;
   /** Also reports text as it is written, where the CLI can. Default: `false`. */
@@ -59,14 +68,19 @@ export interface TurnDenial {
 }
 
 export interface TurnResult<Event extends PartialTurnEvent = TurnEvent> {
-  /** The turn's messages, joined by a blank line. */
+  /** The turn's messages, joined by a blank line. With `json`, the text of that alone. */
   readonly text: string;
+  /** The validated answer, when the turn had a `schema` and was completed. */
+  readonly json?: unknown;
   readonly outcome: "completed" | "interrupted";
   readonly events: readonly Event[];
   readonly usage: TurnUsage;
   readonly denials: readonly TurnDenial[];
   readonly durationMs: number;
 }
+
+/** Who began a turn. `background` is the agent itself, as when a background task ends. */
+export type TurnOrigin = "api" | "person" | "loop" | "background";
 
 /** `prompt_blocked` means that a `UserPromptSubmit` hook refused the prompt. */
 export type TurnFailureCategory =

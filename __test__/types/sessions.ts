@@ -134,6 +134,8 @@ export function errors(error: unknown) {
   if (!(error instanceof ElwoodError)) throw elwood.elwoodError("internal_error", "Unexpected.", { cause: error });
   if (error.code === "turn_failed") typeOf(error.details.response).is<string | undefined>();
   typeOf(error.details.stderr).is<unknown>();
+  if (error.code === "invalid_output") typeOf(error.details.problems).is<readonly string[] | undefined>();
+  if (error.code === "budget_exceeded") typeOf(error.details.usage).is<elwood.TurnUsage | undefined>();
   // @ts-expect-error: no such code
-  return error.code === "aborted";
+  return error.code === "aborted" || error.code === "cancelled";
 }
