@@ -2,6 +2,7 @@
 
 use super::rig::*;
 use crate::Event;
+use crate::agents::Menu;
 
 pub const TOUCH: &str = "touch one.txt";
 pub const REMOVE: &str = "rm -r two";
@@ -26,10 +27,16 @@ pub fn denial(text: &str) -> Value {
     json!({ "choiceId": "deny", "text": text })
 }
 
+/// A menu whose heading takes several lines of the screen.
+pub fn tall_menu(lines: &[&str], rows: &[&str], selected: usize) -> View {
+    let View::Menu(menu) = menu(&lines.join("\n"), rows, selected) else { unreachable!() };
+    View::Menu(Menu { heading: lines.join(" "), ..menu })
+}
+
 pub fn codex_approval(reason: &str, command: &str, selected: usize) -> View {
-    let heading = format!("Would you like to run the following command? Reason: {reason} $ {command}");
+    let lines = ["Would you like to run the following command?", &format!("Reason: {reason}"), &format!("$ {command}")];
     let always = format!("Yes, and don't ask again for commands that start with `{command}` (p)");
-    menu(&heading, &["Yes, proceed (y)", &always, "No, and tell Codex what to do differently (esc)"], selected)
+    tall_menu(&lines, &["Yes, proceed (y)", &always, "No, and tell Codex what to do differently (esc)"], selected)
 }
 
 pub fn approval(kind: AgentKind, command: &str, selected: usize) -> View {
@@ -68,7 +75,10 @@ impl Rig {
     /// A call passes `PreToolUse`. Gives its `PermissionRequest` hook, which does not name the call.
     pub fn request_tool(&mut self, id: &str, name: &str, input: Value) -> HookId {
         self.hook("PreToolUse", json!({ "tool_name": name, "tool_input": input, "tool_use_id": id }));
-        self.hook("PermissionRequest", json!({ "tool_name": name, "tool_input": input }))
+        let hook = self.hook("PermissionRequest", json!({ "tool_name": name, "tool_input": input }));
+        // The CLI's spinner wakes the machine.
+        self.act();
+        hook
     }
 
     pub fn request_command(&mut self, id: &str, command: &str) -> HookId {

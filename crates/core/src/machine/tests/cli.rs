@@ -234,6 +234,18 @@ impl Rig {
         self.report(Report::Idle);
     }
 
+    /// Checks that Codex is told to end the command that an interrupt left running, and takes that.
+    #[track_caller]
+    pub fn obey_clean_up(&mut self) {
+        if self.kind == Codex {
+            assert_eq!(self.written(), "\x1b[200~/stop \x1b[201~");
+            self.show(draft("/stop"));
+            assert_eq!(self.written(), ENTER);
+            self.show(empty());
+            self.wait(limits::COMMAND_START);
+        }
+    }
+
     /// The API answers with `status`, which Claude calls `code`.
     pub fn fail(&mut self, status: u32, code: &str) {
         let text = format!("API Error: {status}");

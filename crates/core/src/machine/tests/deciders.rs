@@ -180,6 +180,7 @@ fn a_dialog_past_max_interactions_is_denied_and_stops_the_turn() {
                 let hook = rig.request_command("a", TOUCH);
                 assert_eq!((&rig.permission(hook)["behavior"], rig.written().as_str()), (&json!("deny"), ESCAPE));
                 rig.obey_escape();
+                rig.obey_clean_up();
                 let error = rig.error(turn);
                 assert_eq!((error.code, &error.details["maxInteractions"]), (Code::BudgetExceeded, &json!(limit)));
             }

@@ -9,7 +9,7 @@ fn with_image(text: &str) -> TurnRequest {
 
 #[test]
 fn a_message_settles_at_its_receipt_and_at_no_other() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.send("hello");
         assert_eq!((rig.written(), rig.status()), (rig.submission("hello"), Status::Running));
         rig.turn += 1;
@@ -21,13 +21,20 @@ fn a_message_settles_at_its_receipt_and_at_no_other() {
 }
 
 #[test]
-fn without_status_reports_enter_waits_for_the_text_to_show() {
-    each_old(|rig| {
+fn for_a_first_prompt_and_without_status_reports_enter_waits_for_the_text_to_show() {
+    let test = |rig: &mut Rig| {
         rig.ask("hello");
         rig.wait(ms(1000));
         assert_eq!(rig.written(), rig.paste("hello"));
         rig.show(draft("hello"));
         assert_eq!(rig.written(), ENTER);
+    };
+    each(test);
+    each_old(|rig| {
+        rig.begin(request("zero"));
+        rig.finish("Ready");
+        rig.show(empty());
+        test(rig);
     });
 }
 
@@ -82,7 +89,7 @@ fn a_dialog_that_is_reported_and_not_yet_drawn_holds_back_enter() {
 
 #[test]
 fn a_lost_enter_is_pressed_again_ever_more_slowly_and_nothing_is_pasted_again() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.ask("hello");
         assert_eq!(rig.written(), rig.submission("hello"));
         rig.show(draft("hello"));
@@ -104,7 +111,7 @@ fn a_lost_enter_is_pressed_again_ever_more_slowly_and_nothing_is_pasted_again() 
 fn enter_is_not_pressed_again_on_a_dialog_a_stale_screen_or_text_that_a_person_changed() {
     let changes: [fn(&mut Rig); 3] = [Rig::open_permission_dialog, Rig::blur, |rig| _ = rig.keys("x")];
     for change in changes {
-        each(|rig| {
+        each_later(|rig| {
             rig.ask("hello");
             rig.show(draft("hello"));
             change(rig);
@@ -117,7 +124,7 @@ fn enter_is_not_pressed_again_on_a_dialog_a_stale_screen_or_text_that_a_person_c
 
 #[test]
 fn time_under_a_dialog_does_not_count_against_the_receipt() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.send("hello");
         rig.show(menu("Something new?", &["Sure", "Later"], 0));
         rig.wait(limits::RECEIPT + limits::MENU_STEADY - ms(10));
@@ -132,7 +139,7 @@ fn time_under_a_dialog_does_not_count_against_the_receipt() {
 
 #[test]
 fn with_no_receipt_and_no_text_delivery_is_unknown_and_the_next_prompt_goes() {
-    each(|rig| {
+    each_later(|rig| {
         let (lost, next) = (rig.ask("one"), rig.ask("two"));
         rig.wait(limits::RECEIPT - TICK);
         rig.assert_pending(lost);
@@ -147,7 +154,7 @@ fn with_no_receipt_and_no_text_delivery_is_unknown_and_the_next_prompt_goes() {
 
 #[test]
 fn a_busy_cli_has_longer_for_its_receipt() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.ask("hello");
         rig.report(Report::Working);
         rig.wait(limits::RECEIPT_BUSY - TICK);
@@ -179,7 +186,7 @@ fn a_persons_keys_wait_until_enter() {
 
 #[test]
 fn controls_in_a_prompt_cannot_end_the_paste() {
-    each(|rig| {
+    each_later(|rig| {
         rig.ask("a\x1b[201~\r\nb\x03\u{9b}");
         assert_eq!(rig.written(), rig.submission("a[201~\nb"));
     });

@@ -84,30 +84,42 @@ fn codexs_hook_is_not_held_for_a_caller_whose_answer_goes_by_keys() {
 }
 
 #[test]
-fn a_menu_that_is_ahead_of_its_hook_waits_for_it() {
-    each_turn(None, |rig, _| {
-        rig.hook("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH }, "tool_use_id": "a" }));
-        rig.show(approval(rig.kind, TOUCH, 0));
-        rig.wait(limits::DIALOG_HOOK - TICK);
-        assert_eq!(rig.open, []);
-        rig.hook("PermissionRequest", json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH } }));
-        rig.wait(HOUR);
-        assert_eq!((rig.dialog().text.as_str(), rig.closings()), ("Bash: touch one.txt", vec![]));
-    });
+fn codex_draws_nothing_ahead_of_a_hook_so_a_menu_that_is_there_already_is_not_its() {
+    for age in [TICK, HOUR] {
+        let (mut rig, _) = Rig::in_turn(Codex, None);
+        rig.show(approval(Codex, TOUCH, 0));
+        rig.wait(age);
+        let hook = rig.request_command("a", TOUCH);
+        rig.wait(limits::DIALOG_HOOK);
+        assert_eq!((rig.dialog().tool, rig.answer(hook)), (None, None));
+        rig.clear_dialog();
+        assert_eq!((rig.written().as_str(), rig.answer(hook)), ("", Some("")));
+    }
+}
+
+#[test]
+fn claudes_menu_that_is_ahead_of_its_hook_waits_for_it() {
+    let (mut rig, _) = Rig::in_turn(Claude, None);
+    rig.hook("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH }, "tool_use_id": "a" }));
+    rig.show(approval(rig.kind, TOUCH, 0));
+    rig.wait(limits::DIALOG_HOOK - TICK);
+    assert_eq!(rig.open, []);
+    rig.hook("PermissionRequest", json!({ "tool_name": "Bash", "tool_input": { "command": TOUCH } }));
+    rig.wait(HOUR);
+    assert_eq!((rig.dialog().text.as_str(), rig.closings()), ("Bash: touch one.txt", vec![]));
 }
 
 #[test]
 fn a_very_late_hook_replaces_the_dialog_that_was_read_from_the_screen() {
-    each_turn(None, |rig, _| {
-        rig.call_tool("a");
-        rig.show(approval(rig.kind, "ls", 0));
-        rig.wait(limits::DIALOG_HOOK);
-        let first = rig.dialog();
-        rig.hook("PermissionRequest", json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } }));
-        assert_eq!((first.tool, rig.dialog().text.as_str(), rig.closings()), (None, "Bash: ls", vec!["replaced"]));
-        let late = rig.reply(&first.id, "allow");
-        assert_eq!((rig.error(late).code, rig.written().as_str()), (Code::DialogNotFound, ""));
-    });
+    let (mut rig, _) = Rig::in_turn(Claude, None);
+    rig.call_tool("a");
+    rig.show(approval(rig.kind, "ls", 0));
+    rig.wait(limits::DIALOG_HOOK);
+    let first = rig.dialog();
+    rig.hook("PermissionRequest", json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } }));
+    assert_eq!((first.tool, rig.dialog().text.as_str(), rig.closings()), (None, "Bash: ls", vec!["replaced"]));
+    let late = rig.reply(&first.id, "allow");
+    assert_eq!((rig.error(late).code, rig.written().as_str()), (Code::DialogNotFound, ""));
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn interrupts_share_one_escape_and_the_turn_keeps_its_text() {
         assert_eq!(rig.written(), ESCAPE);
         interrupts.iter().for_each(|&call| rig.assert_pending(call));
         rig.obey_escape();
+        rig.obey_clean_up();
         interrupts.iter().for_each(|&call| rig.assert_done(call));
         assert_eq!(interrupted(rig, call), "So far");
         rig.accept("two");
@@ -203,7 +204,7 @@ fn an_abort_between_paste_and_enter_leaves_nothing_for_the_next_prompt() {
 
 #[test]
 fn an_abort_after_enter_interrupts_once_the_prompt_has_arrived() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.ask("one");
         abort(rig, call);
         rig.accept("one");
@@ -238,7 +239,7 @@ fn an_abort_that_the_cli_ignores_still_settles() {
 
 #[test]
 fn an_abort_stops_a_prompt_that_a_busy_cli_takes_much_later() {
-    each(|rig| {
+    each_later(|rig| {
         let call = rig.ask("one");
         rig.take_input("one");
         rig.report(Report::Working);

@@ -383,6 +383,7 @@ fn a_failed_submission_is_reported_and_waits_a_whole_interval() {
         let created = rig.create(fixed(MINUTE, "check"));
         rig.wait_until(created.next_due_at.unwrap());
         rig.take_input("check");
+        rig.show(empty());
         rig.wait(limits::RECEIPT);
         let failed = &rig.loop_events()[1];
         assert_eq!([&failed["phase"], &failed["code"]], ["submission", "loop_submission_failed"]);

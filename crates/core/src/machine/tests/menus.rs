@@ -159,6 +159,7 @@ fn one_answer_is_for_one_of_two_dialogs_that_look_the_same() {
     rig.request_command("a", TOUCH);
     let (_, first) = rig.prompt_for("b", TOUCH);
     let call = rig.reply(&first, "allow");
+    rig.clear_dialog();
     rig.show(approval(Codex, TOUCH, 0));
     rig.wait(HOUR);
     rig.assert_done(call);
@@ -225,26 +226,28 @@ fn claudes_parallel_dialogs_are_answered_each_by_its_own_hook() {
 }
 
 #[test]
-fn codexs_parallel_approvals_are_raised_in_the_order_in_which_they_are_drawn() {
+fn codexs_parallel_approvals_are_let_go_one_at_a_time() {
     let (mut rig, _) = Rig::in_turn(Codex, None);
-    rig.request_command("a", TOUCH);
-    let (_, id) = rig.prompt_for("b", REMOVE);
-    assert_eq!(rig.dialog().text, "Bash: rm -r two");
-    let call = rig.reply(&id, "allow");
+    let hooks = [rig.request_command("a", TOUCH), rig.request_command("b", REMOVE)];
     rig.draw_approval(TOUCH);
+    assert_eq!(rig.dialog().text, "Bash: touch one.txt");
+    let call = rig.reply(&rig.dialog().id, "allow");
+    assert_eq!(hooks.map(|hook| rig.answer(hook)), [Some(""), None]);
+    rig.clear_dialog();
+    assert_eq!((rig.answer(hooks[1]), rig.open.len()), (Some(""), 0));
+    rig.draw_approval(REMOVE);
     rig.wait(HOUR);
     rig.assert_done(call);
-    assert_eq!((rig.written().as_str(), rig.dialog().text.as_str()), (ENTER, "Bash: touch one.txt"));
+    assert_eq!((rig.written().as_str(), rig.dialog().text.as_str()), (ENTER, "Bash: rm -r two"));
 }
 
 #[test]
 fn an_answer_waits_while_codex_shows_another_approval() {
     let (mut rig, _) = Rig::in_turn(Codex, function());
-    for (id, command) in [("a", TOUCH), ("b", REMOVE)] {
-        rig.request_command(id, command);
-        rig.verdict(&rig.open.last().unwrap().id.clone(), Value::Null);
-    }
+    rig.request_command("a", TOUCH);
+    rig.verdict(&rig.dialog().id, Value::Null);
     let call = rig.reply(&rig.open[0].id.clone(), "allow");
+    // Its hook was lost.
     rig.draw_approval(REMOVE);
     rig.wait(ms(5000));
     assert_eq!(rig.written(), "");
@@ -259,26 +262,29 @@ fn an_answer_waits_while_codex_shows_another_approval() {
 
 #[test]
 fn a_reason_or_a_comment_that_quotes_another_command_does_not_pass_for_it() {
-    let cases =
-        [("Only $ touch one.txt", REMOVE), ("May I?", "rm -r two # $ touch one.txt"), ("", "touch one.txt; rm x")];
+    let cases = [
+        ("Only $ touch one.txt", REMOVE),
+        ("Only\n$ touch one.txt", REMOVE),
+        ("May I?", "rm -r two # $ touch one.txt"),
+        ("", "touch one.txt; rm x"),
+    ];
     for (reason, command) in cases {
         let (mut rig, _) = Rig::in_turn(Codex, None);
-        rig.request_command("a", TOUCH);
         rig.request_command("b", command);
+        let quoted = rig.request_command("a", TOUCH);
         rig.show_menu(codex_approval(reason, command, 0));
-        assert_eq!(rig.dialog().text, format!("Bash: {command}"));
+        assert_eq!((rig.dialog().text, rig.answer(quoted)), (format!("Bash: {command}"), None));
     }
 }
 
 #[test]
-fn an_approval_that_fits_two_calls_is_given_to_neither() {
+fn an_approval_that_fits_two_calls_is_given_to_the_one_that_was_let_go() {
     let (mut rig, _) = Rig::in_turn(Codex, None);
-    rig.request_command("a", "echo 'a; rm b'");
     rig.request_command("b", "echo a; rm b");
+    let quoted = rig.request_command("a", "echo 'a; rm b'");
     rig.draw_approval("echo a; rm b");
     rig.wait(limits::DIALOG_HOOK);
-    assert_eq!((rig.dialog().tool, rig.status()), (None, Status::Blocked));
-    assert!(rig.dialog().text.contains("$ echo a; rm b"));
+    assert_eq!((rig.dialog().text.as_str(), rig.answer(quoted)), ("Bash: echo a; rm b", None));
 }
 
 #[test]
@@ -375,9 +381,11 @@ fn a_paste_that_a_menu_swallowed_is_made_again_and_one_that_it_only_hid_is_not()
 #[test]
 fn enter_does_not_reach_a_next_command_that_differs_only_in_punctuation() {
     let (mut rig, _) = Rig::in_turn(Codex, None);
-    rig.request_command("b", "rm -r /build");
     let (_, id) = rig.prompt_for("a", "rm -r ./build");
+    let next = rig.request_command("b", "rm -r /build");
     let call = rig.reply(&id, "allow");
+    assert_eq!(rig.answer(next), None);
+    rig.clear_dialog();
     rig.draw_approval("rm -r /build");
     rig.wait(limits::KEY_EFFECT);
     assert_eq!((rig.written().as_str(), rig.dialog().text.as_str()), (ENTER, "Bash: rm -r /build"));
@@ -388,9 +396,10 @@ fn enter_does_not_reach_a_next_command_that_differs_only_in_punctuation() {
 fn a_reason_that_quotes_a_long_command_does_not_pass_for_it() {
     let (mut rig, _) = Rig::in_turn(Codex, None);
     rig.request_command("a", "cargo test --workspace --all-features");
-    rig.request_command("b", REMOVE);
+    // Its own hook was lost.
     rig.show_menu(codex_approval("Only $ cargo test --workspace --all", REMOVE, 0));
-    assert_eq!(rig.dialog().text, "Bash: rm -r two");
+    rig.wait(limits::DIALOG_HOOK);
+    assert_eq!(rig.dialog().tool, None);
 }
 
 #[test]
@@ -398,7 +407,7 @@ fn an_answer_does_not_reach_another_approval_that_took_its_place_with_no_key() {
     let patch = |file: &str| json!({ "command": format!("*** Begin Patch\n*** Add File: {file}\n+x\n*** End Patch") });
     let edits = |file: &str| {
         let rows = ["Yes, proceed (y)", "Yes, and don't ask again for these files (a)", "No (esc)"];
-        menu(&format!("Would you like to make the following edits? {file} (+1 -0)"), &rows, 0)
+        tall_menu(&["Would you like to make the following edits?", &format!("Destination: {file}")], &rows, 0)
     };
     let (mut rig, _) = Rig::in_turn(Codex, None);
     rig.request_tool("a", "apply_patch", patch("notes.txt"));

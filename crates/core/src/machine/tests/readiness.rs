@@ -21,7 +21,7 @@ fn a_composer_is_not_enough_until_the_cli_has_spoken() {
         rig.wait(limits::SILENT_START - TICK);
         assert_eq!((rig.written().as_str(), rig.status()), ("", Status::Starting));
         rig.report(Report::Idle);
-        assert_eq!(rig.written(), rig.submission("hello"));
+        rig.take_input("hello");
         assert_eq!(rig.statuses(), [Status::Running, Status::Ready, Status::Running]);
     }
 }
@@ -38,7 +38,7 @@ fn a_report_is_not_enough_without_a_composer() {
         rig.wait(TICK);
         assert_eq!((rig.written().as_str(), rig.status()), ("", Status::Blocked));
         rig.show(empty());
-        assert_eq!(rig.written(), rig.submission("hello"));
+        rig.take_input("hello");
     }
 }
 
@@ -64,7 +64,7 @@ fn claude_without_hooks_starts_with_a_warning_or_is_refused_if_hooks_must_hold()
         (rig, call)
     };
     let (mut open, _) = start(HookFailure::Open);
-    assert_eq!((open.written(), open.warnings()), (open.submission("hello"), vec!["initial_ready_fallback"]));
+    assert_eq!((open.written(), open.warnings()), (open.paste("hello"), vec!["initial_ready_fallback"]));
 
     let (mut closed, call) = start(HookFailure::Closed);
     closed.exit(143);
@@ -105,7 +105,7 @@ fn autotrust_confirms_only_once_the_right_row_has_stayed_selected() {
         rig.wait(limits::MENU_STEADY);
         assert_eq!(rig.written(), ENTER);
         rig.boot();
-        assert_eq!(rig.written(), rig.submission("hello"));
+        rig.take_input("hello");
         assert_eq!(rig.activities("startup_prompt"), ["workspace_trust"]);
         assert!(!rig.statuses().contains(&Status::Blocked));
     }
@@ -151,7 +151,7 @@ fn nothing_is_typed_into_a_menu_or_an_unknown_screen() {
             rig.wait(HOUR);
             assert_eq!(rig.written(), "");
             rig.show(empty());
-            assert_eq!(rig.written(), rig.submission("hello"));
+            rig.take_input("hello");
         });
     }
 }
@@ -164,7 +164,7 @@ fn nothing_is_typed_on_a_stale_screen() {
         rig.wait(HOUR);
         assert_eq!(rig.written(), "");
         rig.show(empty());
-        assert_eq!(rig.written(), rig.submission("hello"));
+        rig.take_input("hello");
     });
 }
 
@@ -181,14 +181,14 @@ fn a_persons_draft_is_neither_added_to_nor_cleared() {
             rig.wait(HOUR);
             assert_eq!((rig.written().as_str(), rig.warnings()), ("", vec!["draft_in_composer"]));
             rig.show(empty());
-            assert_eq!(rig.written(), rig.submission("hello"));
+            rig.take_input("hello");
         });
     }
 }
 
 #[test]
 fn a_viewers_focus_and_mouse_reports_are_no_draft() {
-    each(|rig| {
+    each_later(|rig| {
         rig.keys("\x1b[I\x1b[<35;10;5M");
         rig.ask("hello");
         assert_eq!(rig.written(), format!("\x1b[I\x1b[<35;10;5M{}", rig.submission("hello")));

@@ -54,7 +54,17 @@ pub fn each(test: impl Fn(&mut Rig)) {
     AgentKind::ALL.into_iter().for_each(|kind| test(&mut Rig::ready(kind)));
 }
 
-/// The same, on the oldest supported CLIs.
+/// The same, after a first turn. From then on a prompt and its Enter can go together.
+pub fn each_later(test: impl Fn(&mut Rig)) {
+    each(|rig| {
+        rig.begin(request("zero"));
+        rig.finish("Ready");
+        rig.show(empty());
+        test(rig);
+    });
+}
+
+/// The same as `each`, on the oldest supported CLIs.
 pub fn each_old(test: impl Fn(&mut Rig)) {
     AgentKind::ALL.into_iter().for_each(|kind| test(&mut Rig::old(kind)));
 }
