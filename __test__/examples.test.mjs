@@ -122,5 +122,5 @@ test("web: a wrong token, Origin or Host is refused, and a bad message costs onl
   }
   const socket = connect(token);
   t.defer(() => socket.terminate());
-  assert.deepEqual(JSON.parse((await once(socket, "message"))[0]), { cols: 189, rows: 48 });
+  assert.deepEqual(JSON.parse((await once(socket, "message"))[0]), { cols: 189, rows: 48, reset: true });
 });

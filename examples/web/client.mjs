@@ -17,9 +17,12 @@ socket.binaryType = "arraybuffer";
 
 socket.addEventListener("message", ({ data }) => {
   if (typeof data !== "string") return terminal.write(new Uint8Array(data));
-  const { cols, rows } = JSON.parse(data);
-  // xterm.js parses later than it is given output, and the new size applies only to what follows.
-  terminal.write("", () => terminal.resize(cols, rows));
+  const { cols, rows, reset } = JSON.parse(data);
+  // xterm.js parses later than it is given output, and these apply only to what follows.
+  terminal.write("", () => {
+    if (reset) terminal.reset();
+    terminal.resize(cols, rows);
+  });
 });
 socket.addEventListener("close", () => document.querySelector("p")?.removeAttribute("hidden"));
 

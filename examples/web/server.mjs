@@ -10,7 +10,6 @@ import { WebSocketServer } from "ws";
 import { readArguments } from "../arguments.mjs";
 
 const MESSAGE_BYTES = 64 * 1024;
-const BACKLOG_BYTES = 4 * 1024 * 1024;
 const VIEWERS = 16;
 
 const { resolve } = createRequire(import.meta.url);
@@ -67,36 +66,29 @@ function isAuthorized({ headers, url = "" }) {
 }
 
 /**
- * In both directions, a binary message is terminal bytes, and a text message is a size in JSON.
+ * In both directions, a binary message is terminal bytes, and a text message is a size in JSON. The server's also says
+ * whether to reset the screen.
  * @param {import("ws").WebSocket} viewer
  */
-function attach(viewer) {
-  // The replay, which arrives inside `on`, is drawn for the present size.
-  send(viewer, JSON.stringify(session.terminal.size));
-  const unsubscribe = session.on("terminal:data", ({ data }) => send(viewer, Buffer.from(data)));
-  viewer.on("close", unsubscribe);
+async function attach(viewer) {
+  const frames = session.terminal.attach();
+  const detach = () => frames.return?.();
   // After an error, such as a message that is too large, `ws` closes the connection by itself.
-  viewer.on("error", unsubscribe);
+  viewer.on("close", detach).on("error", detach);
   viewer.on("message", async (message, isBinary) => {
     try {
       if (isBinary) return await session.sendKeys(/** @type {Buffer} */ (message));
       const { cols, rows } = JSON.parse(message.toString());
       session.terminal.resize({ cols, rows });
-      for (const each of sockets.clients) send(each, JSON.stringify({ cols, rows }));
     } catch {
       viewer.close(1008, "The input was refused.");
     }
   });
-}
-
-/**
- * Skipping output would garble the screen, so a viewer that falls behind is dropped. A reload repaints it.
- * @param {import("ws").WebSocket} viewer
- * @param {string | Buffer} message
- */
-function send(viewer, message) {
-  if (viewer.bufferedAmount > BACKLOG_BYTES) viewer.terminate();
-  else viewer.send(message);
+  for await (const { data, cols, rows, reset } of frames) {
+    viewer.send(JSON.stringify({ cols, rows, reset }));
+    // Waiting for the socket is how Elwood learns that a viewer is slow, and lets it skip ahead.
+    await new Promise((resolve) => viewer.send(Buffer.from(data), resolve));
+  }
 }
 
 async function shutDown() {
