@@ -21,7 +21,7 @@ export interface SessionStats {
   readonly contextUsed?: number;
   /** In tokens. */
   readonly contextWindow?: number;
-  /** Claude Code only. */
+  /** Claude Code only, which records it as it exits. */
   readonly costUsd?: number;
   /** Empty on Claude Code. */
   readonly quota: readonly QuotaWindow[];
