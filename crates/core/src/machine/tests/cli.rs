@@ -185,6 +185,16 @@ impl Rig {
         self.record(self.text_record(text));
     }
 
+    /// The model's `response` number has cost `tokens`.
+    pub fn record_usage(&mut self, response: u64, tokens: u64) {
+        let usage = json!({ "output_tokens": tokens });
+        let info = json!({ "total_token_usage": { "total_tokens": response }, "last_token_usage": usage });
+        self.record(match self.kind {
+            Claude => json!({ "type": "assistant", "message": { "id": response.to_string(), "usage": usage } }),
+            Codex => self.event(json!({ "type": "token_count", "info": info })),
+        });
+    }
+
     /// One piece of Claude's `MessageDisplay`.
     pub fn display(&mut self, message: &str, index: u32, delta: &str, last: bool) {
         self.hook("MessageDisplay", json!({ "message_id": message, "index": index, "delta": delta, "final": last }));

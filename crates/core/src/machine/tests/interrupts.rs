@@ -333,3 +333,28 @@ fn a_command_that_times_out_in_the_queue_is_never_typed() {
         assert_eq!(rig.written(), "");
     });
 }
+
+#[test]
+fn an_interrupt_during_the_launch_settles_the_first_turn_only() {
+    for kind in AgentKind::ALL {
+        let mut rig = Rig::launch(kind, |_| {});
+        let (first, _, interrupt) = (rig.ask("one"), rig.ask("two"), rig.interrupt());
+        rig.assert_done(interrupt);
+        assert_eq!(interrupted(&rig, first), "");
+        rig.boot();
+        rig.take_input("two");
+    }
+}
+
+#[test]
+fn escape_waits_for_a_persons_key_to_show() {
+    each(|rig| {
+        rig.begin(request("one"));
+        rig.keys("x");
+        rig.interrupt();
+        rig.wait(limits::KEY_ECHO - TICK);
+        assert_eq!(rig.written(), "x");
+        rig.wait(TICK);
+        assert_eq!(rig.written(), ESCAPE);
+    });
+}

@@ -447,3 +447,37 @@ fn claudes_twin_dialogs_both_close_when_a_person_answers_them() {
     rig.wait(HOUR);
     assert_eq!((rig.status(), hooks.map(|hook| rig.answer(hook))), (Status::Running, [Some(""); 2]));
 }
+
+#[test]
+fn an_approval_that_waits_too_long_behind_another_is_denied() {
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    let ((_, id), second) = (rig.prompt_for("a", TOUCH), rig.request_command("b", REMOVE));
+    rig.wait(limits::DIALOG_QUEUED - TICK);
+    assert_eq!((rig.answer(second), rig.dialog().id), (None, id.clone()));
+    rig.wait(TICK);
+    assert_eq!((&rig.permission(second)["behavior"], rig.decisions()), (&json!("deny"), vec!["elwood: deny".into()]));
+    assert_eq!((rig.dialog().id, rig.written().as_str()), (id, ""));
+}
+
+#[test]
+fn an_approval_is_let_go_only_onto_a_composer() {
+    let changes: [fn(&mut Rig); 3] = [Rig::blur, |rig| rig.show(View::Loading), |rig| rig.show(strange_menu(0))];
+    for change in changes {
+        let (mut rig, _) = Rig::in_turn(Codex, None);
+        change(&mut rig);
+        let hook = rig.request_command("a", TOUCH);
+        rig.wait(ms(5000));
+        assert_eq!(rig.answer(hook), None);
+        rig.show(empty());
+        assert_eq!(rig.answer(hook), Some(""));
+    }
+}
+
+#[test]
+fn an_approval_keeps_its_call_when_a_resize_cuts_the_command_off() {
+    let (mut rig, _) = Rig::in_turn(Codex, None);
+    let ((_, id), second) = (rig.prompt_for("a", TOUCH), rig.request_command("b", REMOVE));
+    rig.show_menu(menu("Would you like to run the following command?", &["Yes, proceed (y)", "No (esc)"], 0));
+    rig.reply(&id, "allow");
+    assert_eq!((rig.written().as_str(), rig.dialog().id, rig.answer(second)), (ENTER, id, None));
+}

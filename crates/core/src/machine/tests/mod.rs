@@ -5,6 +5,7 @@ mod cli;
 mod deciders;
 mod delivery;
 mod dialogs;
+mod feed;
 mod hooks;
 mod interrupts;
 mod lifecycle;
@@ -15,6 +16,8 @@ mod random;
 mod readiness;
 mod recordings;
 mod rig;
+mod schemas;
+mod stats;
 mod turns;
 
 /// A xorshift generator, so that a failure can be had again from its seed.

@@ -1,4 +1,4 @@
-//! Commands, hooks, records, views and time in any order. The rig checks calls, hooks, dialogs and the agent's end.
+//! Commands, hooks, records, views and time in any order. The rig checks calls, hooks, dialogs, the feed and the end.
 
 use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -29,6 +29,7 @@ impl Run {
         let approves_all = matches!(decider, Some(Decider::AlwaysApprove {}));
         let mut rig = Rig::launch(kind, |setup| {
             setup.options.decider = decider;
+            setup.listeners.turns = random.below(4) > 0;
             setup.options.max_interactions = (random.below(6) == 0).then_some(1);
             if random.below(4) == 0 {
                 setup.version = Some(kind.agent().traits().minimum);
@@ -78,7 +79,7 @@ impl Run {
     fn command(&mut self) {
         let (keys, number) = (self.pick(&["y", "2", DOWN, ESCAPE]), self.random.below(12) as u32);
         let rig = &mut self.rig;
-        match self.random.below(13) {
+        match self.random.below(15) {
             0 => rig.ask("one"),
             1 => rig.call(Command::Turn(TurnRequest { timeout_ms: timeout(900), ..request("one") })),
             2 => rig.send("one"),
@@ -90,9 +91,12 @@ impl Run {
             9 => {
                 let hooks = ["PermissionRequest", "PreToolUse"][..number as usize % 3].iter();
                 let hooks = hooks.map(|&name| name.into()).collect();
-                rig.call(Command::Listen(Listeners { hooks, attended: number < 6, ..Listeners::default() }))
+                let turns = rig.machine.listeners.turns;
+                rig.call(Command::Listen(Listeners { hooks, turns, attended: number < 6, ..Listeners::default() }))
             }
             10 => rig.call(Command::HookResult { id: number, result: Ok(json!({ "behavior": "allow" })) }),
+            11 => rig.call(Command::GetStats {}),
+            12 => rig.call(Command::Interrupt { timeout_ms: None, clear_queue: true }),
             _ => rig.keys(keys),
         };
     }

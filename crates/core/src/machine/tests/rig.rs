@@ -1,7 +1,8 @@
 //! Drives a machine as the driver does, with a virtual clock and everything in memory.
 //!
 //! Every test also checks that no call settles twice, that no hook is answered twice, and that no dialog is raised or
-//! closed twice. Once the agent is gone, every call has settled, every dialog has closed, and nothing is written.
+//! closed twice. In the feed, a turn's events lie between its one start and its one end. Once the agent is gone, every
+//! call has settled, every dialog has closed, every turn has ended, and nothing is written.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -20,7 +21,7 @@ pub(crate) use crate::screen::Report;
 use crate::store::StoredLoop;
 use crate::transcript::Lines;
 pub use crate::{AgentKind, CallId, Code, Command, HookId, Message, Outcome, Reply, Status, TurnRequest, limits};
-pub use crate::{Decider, Dialog, DialogKind};
+pub use crate::{Decider, Dialog, DialogKind, TurnPhase};
 use crate::{Error, Event, Exit, Listeners, Options, Progress, Result, START_CALL, Started, TurnEvent, TurnResult};
 
 /// The wall clock when a rig starts.
@@ -101,6 +102,8 @@ pub struct Rig {
     /// The dialogs for which any decider was told to stop.
     pub dismissed: Vec<String>,
     pub menu_keys: Vec<MenuKeys>,
+    /// The turns that have started in the feed and have not ended.
+    fed: Vec<String>,
     writes: String,
     answers: HashMap<HookId, String>,
     settled: HashMap<CallId, Result<Reply>>,
@@ -139,6 +142,7 @@ impl Rig {
             consulted: Vec::new(),
             dismissed: Vec::new(),
             menu_keys: Vec::new(),
+            fed: Vec::new(),
             writes: String::new(),
             answers: HashMap::new(),
             settled: HashMap::new(),
@@ -190,6 +194,11 @@ impl Rig {
                     let known = self.open.extract_if(.., |open| open.id == request.id).count();
                     assert_eq!(known, usize::from(*phase == "closed"), "{phase} out of turn: {request:?}");
                     self.open.extend((*phase == "raised").then(|| (**request).clone()));
+                }
+                if let Event::Turn { turn_id, phase, .. } = &event {
+                    let known = self.fed.extract_if(.., |id| id == turn_id).count();
+                    assert_eq!(known == 0, matches!(**phase, TurnPhase::Started { .. }), "out of turn: {event:?}");
+                    self.fed.extend((!matches!(**phase, TurnPhase::Ended { .. })).then(|| turn_id.clone()));
                 }
                 self.events.push(event);
             }
@@ -302,6 +311,21 @@ impl Rig {
         self.act();
     }
 
+    /// The feed's starts and ends, as "origin: prompt" and "origin = text, or the error's code".
+    pub fn feed(&self) -> Vec<String> {
+        let line = |event: &Event| {
+            let Event::Turn { origin, phase, .. } = event else { return None };
+            match &**phase {
+                TurnPhase::Started { prompt } => Some(format!("{origin:?}: {}", prompt.as_deref().unwrap_or_default())),
+                TurnPhase::Event { .. } => None,
+                TurnPhase::Ended { result: Some(result), error: None } => Some(format!("{origin:?} = {}", result.text)),
+                TurnPhase::Ended { result: None, error: Some(error) } => Some(format!("{origin:?} = {:?}", error.code)),
+                TurnPhase::Ended { .. } => panic!("a turn ends with a result or an error: {event:?}"),
+            }
+        };
+        self.events.iter().filter_map(line).collect()
+    }
+
     /// What has been written since this was last asked.
     pub fn written(&mut self) -> String {
         std::mem::take(&mut self.writes)
@@ -394,6 +418,7 @@ impl Drop for Rig {
         let pending: Vec<_> = (START_CALL..=self.last_call).filter(|&call| self.result(call).is_none()).collect();
         assert!(pending.is_empty(), "calls {pending:?} outlived {:?}", self.kind);
         assert_eq!(self.open, [], "dialogs outlived {:?}", self.kind);
+        assert!(self.fed.is_empty(), "turns {:?} outlived {:?}", self.fed, self.kind);
         assert_eq!(self.machine.deadline(), None, "a timer outlived {:?}", self.kind);
     }
 }
