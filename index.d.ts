@@ -123,6 +123,8 @@ export type {
   StatusMatch,
   Unsubscribe,
 } from "./types/events.js";
+export type { ReadHistoryOptions } from "./types/history.js";
+export { readHistory } from "./types/history.js";
 export type {
   ElwoodHookEventFor,
   ElwoodHookEventName,

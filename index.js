@@ -2,6 +2,7 @@
 
 const { addon } = require("./lib/binaries.js");
 const { ElwoodError, elwoodError, typed } = require("./lib/error.js");
+const { readHistory } = require("./lib/history.js");
 const { hookNames } = require("./lib/hook-names.js");
 const { factories } = require("./lib/raw-session.js");
 const { ClaudeSession, CodexSession, ElwoodSession } = require("./lib/session.js");
@@ -27,6 +28,7 @@ exports.startOrResumeClaude = claude.startOrResume;
 exports.startOrResumeCodex = codex.startOrResume;
 exports.listClaudeModels = claude.listModels;
 exports.listCodexModels = codex.listModels;
+exports.readHistory = readHistory;
 exports.parseLoopCommand = parseLoopCommand;
 exports.ElwoodError = ElwoodError;
 exports.elwoodError = elwoodError;

@@ -44,10 +44,15 @@ function typed(work) {
   try {
     return work();
   } catch (error) {
-    if (error instanceof ElwoodError) throw error;
-    const message = describe(error);
-    throw message.startsWith('{"code"') ? fromJson(message) : new ElwoodError("internal_error", message);
+    throw typedError(error);
   }
+}
+
+/** @param {unknown} error What the addon threw, or rejected with. */
+function typedError(error) {
+  if (error instanceof ElwoodError) return error;
+  const message = describe(error);
+  return message.startsWith('{"code"') ? fromJson(message) : new ElwoodError("internal_error", message);
 }
 
 /** @param {unknown} thrown Anything at all, even a value with no way to become a string. */
@@ -64,4 +69,5 @@ exports.elwoodError = elwoodError;
 exports.invalid = invalid;
 exports.fromJson = fromJson;
 exports.typed = typed;
+exports.typedError = typedError;
 exports.describe = describe;

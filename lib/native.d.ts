@@ -18,5 +18,6 @@ export interface Addon {
     context: string,
     callback: (name: string, payload: string, number: number) => void,
   ) => NativeSession;
+  readHistory(query: string, directory: string, environment: string): Promise<string>;
   parseLoopCommand(text: string): string;
 }

@@ -4,6 +4,7 @@
 //! and its JSON, so a promise never settles ahead of its events.
 
 mod channel;
+pub mod history;
 
 use std::sync::LazyLock;
 
@@ -32,10 +33,16 @@ fn json(value: &impl Serialize) -> String {
 }
 
 /// A worker has a `process.env` of its own, which `std::env` cannot see.
+type Variables = std::collections::BTreeMap<String, String>;
+
+fn environment_of(variables: Variables) -> elwood_core::Environment {
+    variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+}
+
 #[derive(Deserialize)]
 struct HostContext {
     helper: String,
-    environment: std::collections::BTreeMap<String, String>,
+    environment: Variables,
     directory: String,
     listeners: Listeners,
     #[serde(rename = "keepsState")]
@@ -59,7 +66,7 @@ impl NativeSession {
         let options = parse_argument("options", &options).map_err(throw)?;
         let HostContext { helper, environment, directory, listeners, keeps_state } =
             parse_argument("context", &context).map_err(throw)?;
-        let environment = environment.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let environment = environment_of(environment);
         let context =
             Context { helper: helper.into(), environment, directory: directory.into(), keeps_state, listeners };
         let callback: Callback = callback.build_threadsafe_function().weak::<true>().build()?;

@@ -17,6 +17,8 @@ export type ElwoodErrorName =
   | "adapter_mismatch"
   | "resume_unavailable"
   | "session_in_use"
+  // History
+  | "history_unavailable"
   // Input and turns
   | "invalid_argument"
   | "invalid_image"

@@ -64,6 +64,10 @@ export type ElwoodActivityKind =
 
 /** Something that happened, in the same form for both agents. Which optional fields it has depends on `kind`. */
 export interface ElwoodActivityEvent extends FromSession {
+  /** Opaque, and unique in the session. An event that `readHistory` gives has the id that it had live. */
+  readonly id: string;
+  /** Milliseconds since the Unix epoch: when the agent recorded it, or else when Elwood saw it. */
+  readonly at: number;
   readonly agent: ElwoodAgentKind;
   readonly source: ElwoodActivitySource;
   readonly kind: ElwoodActivityKind;

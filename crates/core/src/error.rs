@@ -37,6 +37,7 @@ pub enum Code {
     DeliveryUnknown,
     DialogAnswerFailed,
     DialogNotFound,
+    HistoryUnavailable,
     HookBridgeFailed,
     ImageAttachFailed,
     InputQueueFull,

@@ -242,6 +242,10 @@ pub struct Denial {
 /// `fields` holds what only some kinds have: `text`, `toolName`, `status` and so on.
 #[derive(Debug, Clone, Serialize)]
 pub struct Activity {
+    /// What the transcript holds has the same one live and in history.
+    pub id: String,
+    /// Milliseconds since the Unix epoch.
+    pub at: u64,
     pub agent: AgentKind,
     pub source: &'static str,
     pub kind: &'static str,

@@ -3,12 +3,14 @@
 //! Start a [`Session`] with [`Options`], give it [`Command`]s, and receive [`Event`]s through a [`Host`]. One task
 //! owns each session and feeds the I/O-free machine that makes every decision.
 
+mod activity;
 mod agents;
 mod command;
 mod deciders;
 mod dialog;
 mod error;
 mod event;
+mod history;
 mod hooks;
 mod images;
 mod json;
@@ -29,6 +31,7 @@ pub use deciders::Decider;
 pub use dialog::{Answer, Choice, Dialog, DialogKind, Question, QuestionAnswer, Tool};
 pub use error::{Code, Error, Result};
 pub use event::*;
+pub use history::{HistoryQuery, read_history};
 pub use hooks::Hook;
 pub use images::Image;
 pub use json::parse_argument;

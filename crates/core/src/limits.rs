@@ -105,6 +105,13 @@ pub const QUEUED_BYTES: usize = 8 << 20;
 /// Keys that the agent has not read yet.
 pub const UNWRITTEN_BYTES: usize = 16 << 20;
 pub const TRANSCRIPT_LINE_BYTES: usize = 256 << 20;
+/// The default of `limit`, and its maximum.
+pub const HISTORY_PAGE: usize = 100;
+pub const LONGEST_HISTORY_PAGE: usize = 1000;
+/// History reads a turn that is longer than this in parts.
+pub const HISTORY_STRETCH_BYTES: u64 = 256 << 10;
+/// The pages whose place in their transcript is remembered.
+pub const HISTORY_BOOKMARKS: usize = 1024;
 pub const REPLAY_BYTES: usize = 128 << 10;
 /// Larger strings cost the JavaScript thread page faults.
 pub const OUTPUT_BATCH_BYTES: usize = 32 << 10;

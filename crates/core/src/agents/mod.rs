@@ -219,6 +219,9 @@ pub(crate) trait Agent: Sync {
     /// Takes what it can from a record, or from a hook's payload.
     fn read_stats(&self, source: &Value, stats: &mut crate::Stats);
     fn reader(&self) -> Box<dyn Reader>;
+    /// A reader that gets no hooks. It gives `Opened` for the turn, and `Prompt` for what `UserPromptSubmit` reported.
+    fn history_reader(&self) -> Box<dyn Reader>;
+    fn foothold(&self, record: &Value) -> Option<Foothold>;
 }
 
 pub(crate) trait LoginScreens: Sync {
@@ -242,8 +245,20 @@ pub(crate) struct LoginScreen {
 
 /// Turns one session's hooks and transcript records into facts.
 pub(crate) trait Reader: Send {
-    fn hook(&mut self, hook: &Hook) -> Vec<Fact>;
+    fn hook(&mut self, _: &Hook) -> Vec<Fact> {
+        Vec::new()
+    }
     fn record(&mut self, record: &Value) -> Vec<Fact>;
+    /// What the transcript alone knows a call of this turn by, where that is not its id.
+    fn call_key(&self, _id: &str) -> Option<&str> {
+        None
+    }
+}
+
+/// A record from which a new history reader can go on.
+pub(crate) enum Foothold {
+    Turn,
+    Step,
 }
 
 /// `hookSpecificOutput`, as both CLIs read it.

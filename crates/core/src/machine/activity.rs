@@ -5,11 +5,18 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Machine;
+use crate::activity::{PromptIds, stable_id};
 use crate::event::known_fields;
 use crate::{Activity, Event, Warning};
 
 /// An activity's source and kind.
 pub type Topic = (&'static str, &'static str);
+
+#[derive(Default)]
+pub struct Ids {
+    prompts: PromptIds,
+    given: u64,
+}
 
 impl Machine {
     pub(super) fn activity(
@@ -19,8 +26,14 @@ impl Machine {
         fields: Value,
         raw: Option<Arc<Value>>,
     ) {
-        let activity =
-            Activity { agent: self.kind, source, kind, label: label.into(), fields: known_fields(fields), raw };
+        let (at, fields, ids) = (self.clock.epoch_ms(), known_fields(fields), &mut self.activity_ids);
+        let field = |name| fields.get(name).and_then(Value::as_str);
+        ids.given += 1;
+        let id = match field("turnId").filter(|_| kind == "user_message") {
+            Some(turn) => ids.prompts.next(turn, field("text").unwrap_or_default()),
+            None => stable_id(&[self.life.id(), &at.to_string(), &ids.given.to_string()]),
+        };
+        let activity = Activity { id, at, agent: self.kind, source, kind, label: label.into(), fields, raw };
         self.emit(Event::Activity(Box::new(activity)));
     }
 

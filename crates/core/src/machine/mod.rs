@@ -76,7 +76,8 @@ pub enum Effect {
     },
     /// The agent has read the images that were staged.
     RemoveImages,
-    SaveConversation(Option<String>),
+    /// The CLI's id for it, and its transcript.
+    SaveConversation(Option<(String, PathBuf)>),
     /// Store this, then call `handle_loops_saved`.
     SaveLoops(LoopChange),
     /// Remove the session's state, then call `handle_state_removed`.
@@ -120,6 +121,7 @@ pub struct Machine {
     loops: loops::Loops,
     numbers: stats::Numbers,
 
+    activity_ids: activity::Ids,
     /// Warnings that are given once.
     warned: HashSet<String>,
     /// Results wait here for the status that they bring about.
@@ -153,6 +155,7 @@ impl Machine {
             interrupt: None,
             loops: loops::Loops::new(loops),
             numbers: Default::default(),
+            activity_ids: Default::default(),
             warned: HashSet::new(),
             results: Vec::new(),
             effects: VecDeque::new(),

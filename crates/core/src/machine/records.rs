@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::text::Fingerprint;
 use super::turn::{Ending, Turn};
 use super::{Effect, Machine};
+use crate::activity::Origin;
 use crate::agents::Fact;
 use crate::json::{Fields, parse_lossy};
 use crate::transcript::Line;
@@ -50,7 +51,8 @@ impl Machine {
         let conversation = &mut self.hooks.conversation;
         if conversation.saved != conversation.id {
             conversation.saved.clone_from(&conversation.id);
-            self.effects.push_back(Effect::SaveConversation(conversation.id.clone()));
+            self.effects
+                .push_back(Effect::SaveConversation(conversation.id.clone().zip(conversation.transcript.clone())));
         }
     }
 
@@ -228,25 +230,20 @@ impl Machine {
     }
 
     fn report_fact(&mut self, fact: &Fact, raw: &Arc<Value>) {
-        let (kind, label, mut fields) = match fact {
-            Fact::Text { text, .. } if !text.trim().is_empty() => {
-                ("assistant_message", "assistant", json!({ "text": text }))
-            }
-            Fact::Thinking(text) if !text.is_empty() => ("reasoning", "reasoning", json!({ "text": text })),
-            Fact::ToolCall { id, name, input } => {
-                ("tool_call", name.as_str(), json!({ "toolName": name, "toolUseId": id, "toolInput": input }))
-            }
-            Fact::ToolResult { id, output, is_error, .. } => {
-                self.hooks.finish_tool(id);
-                ("tool_result", "tool_result", json!({ "toolUseId": id, "toolOutput": output, "isError": is_error }))
-            }
-            Fact::WebSearch(query) => ("web_search", "web_search", json!({ "text": query })),
-            Fact::Other(label) => ("other", label.as_str(), json!({})),
-            _ => return,
+        if let Fact::ToolResult { id, .. } = fact {
+            self.hooks.finish_tool(id);
+        }
+        let origin = Origin {
+            agent: self.kind,
+            reader: &*self.reader,
+            transcript: self.hooks.conversation.transcript.as_deref(),
+            turn: self.turns.recording.as_deref(),
+            raw,
+            now: self.clock.epoch_ms(),
         };
-        fields["transcriptPath"] = json!(self.hooks.conversation.transcript);
-        fields["turnId"] = json!(self.turns.recording);
-        self.activity(("transcript", kind), label, fields, Some(raw.clone()));
+        if let Some(activity) = origin.activity(fact) {
+            self.emit(Event::Activity(Box::new(activity)));
+        }
     }
 }
 

@@ -316,8 +316,8 @@ impl Driver {
                 self.machine.handle_staged(staged);
             }
             (Effect::RemoveImages, _) => self.image_copies.drain(..).for_each(|copy| drop(std::fs::remove_file(copy))),
-            (Effect::SaveConversation(id), _) => {
-                self.state.record.conversation_id = id;
+            (Effect::SaveConversation(conversation), _) => {
+                (self.state.record.conversation_id, self.state.record.transcript_path) = conversation.unzip();
                 if let Some(Err(error)) = self.state.store.as_ref().map(|store| store.save_record(&self.state.record)) {
                     let message = format!("{error}. The session may not be resumable.");
                     self.machine.handle_warning(Warning::new(

@@ -17,10 +17,8 @@ use crate::process::launcher::Launch;
 use crate::process::probe::Probe;
 use crate::process::pty::Unattached;
 use crate::process::{agent_home, environment, executable};
-use crate::store::{Key, Record, Store, StoredLoop};
+use crate::store::{self, Key, Record, Store, StoredLoop};
 use crate::{Code, Error, Options, Result, Resume, Started, Warning, agents, limits};
-
-const DEFAULT_STATE_DIR: &str = ".elwood";
 
 /// A session's record, and where it is kept if it is.
 pub struct State {
@@ -154,8 +152,14 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
         options.cwd.as_ref().map_or_else(|| context.directory.clone(), |cwd| context.directory.join(cwd)),
     )?;
     let id = options.elwood_session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
-    let record =
-        Record { elwood_session_id: id, agent, cwd: cwd.clone(), conversation_id: None, posture: options.posture() };
+    let record = Record {
+        elwood_session_id: id,
+        agent,
+        cwd: cwd.clone(),
+        conversation_id: None,
+        transcript_path: None,
+        posture: options.posture(),
+    };
     let mut state = State { record, store: None, is_new: true, loops: Vec::new() };
     if !context.keeps_state {
         return Ok(state);
@@ -173,10 +177,8 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
             return Ok(state);
         }
     };
-    let default_dir = cwd.join(DEFAULT_STATE_DIR);
-    let state_dir = options.state_dir.as_ref().map_or_else(|| default_dir.clone(), |dir| context.directory.join(dir));
-    let is_default = state_dir == default_dir;
-    let mut store = Store::new(&state_dir, is_default, &state.record.elwood_session_id, key, agent)?;
+    let (state_dir, is_default) = store::locate(&context.directory, &cwd, options.state_dir.as_deref());
+    let mut store = Store::new(&state_dir, is_default, &state.record.elwood_session_id, key, Code::StartFailed(agent))?;
     if options.elwood_session_id.is_some() {
         let stored = if store.lock()? { store.record()? } else { None };
         match resumable(stored, &state.record, is_default) {
@@ -204,8 +206,7 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
 
 fn resumable(stored: Option<Record>, asked: &Record, in_workspace: bool) -> Result<Record> {
     let id = &asked.elwood_session_id;
-    let stored =
-        stored.ok_or_else(|| Code::StateNotFound.error(format!("The state directory has no session {id}.")))?;
+    let stored = stored.ok_or_else(|| store::not_found(id))?;
     if stored.agent != asked.agent {
         let message = format!("Session {id} belongs to {}, not {}.", stored.agent.name(), asked.agent.name());
         return Err(Code::AdapterMismatch.error(message).with("expected", asked.agent).with("found", stored.agent));

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::options::Posture;
 use crate::{AgentKind, Code, Error, LoopRequest, Result, limits};
 
+const DEFAULT_STATE_DIR: &str = ".elwood";
 const RECORD: &str = "session.json";
 const LOOPS: &str = "loops.json";
 
@@ -25,6 +26,7 @@ pub(crate) struct Record {
     pub cwd: PathBuf,
     /// The CLI's own id, once it has something to resume.
     pub conversation_id: Option<String>,
+    pub transcript_path: Option<PathBuf>,
     pub posture: Posture,
 }
 
@@ -49,6 +51,22 @@ pub(crate) fn validate_id(id: &str) -> Result<()> {
     Err(Error::invalid("elwoodSessionId", "expected 1 to 128 letters, digits, hyphens or underscores"))
 }
 
+/// The state directory, and whether it is the default one. A relative one that was `given` starts from `directory`.
+pub(crate) fn locate(directory: &Path, cwd: &Path, given: Option<&Path>) -> (PathBuf, bool) {
+    let default = cwd.join(DEFAULT_STATE_DIR);
+    let state_dir = given.map_or_else(|| default.clone(), |given| directory.join(given));
+    let is_default = state_dir == default;
+    (state_dir, is_default)
+}
+
+pub(crate) fn not_found(id: &str) -> Error {
+    Code::StateNotFound.error(format!("The state directory has no session {id}."))
+}
+
+fn folder(state_dir: &Path, id: &str) -> PathBuf {
+    state_dir.join("sessions").join(id)
+}
+
 /// One session's folder. Whoever holds its lock is the session's one live owner.
 pub(crate) struct Store {
     id: String,
@@ -62,13 +80,22 @@ pub(crate) struct Store {
 
 impl Store {
     /// `state_dir` is `in_workspace` when it is the default one, which a clone or the agent may have prepared.
-    pub fn new(state_dir: &Path, in_workspace: bool, id: &str, key: Key, agent: AgentKind) -> Result<Self> {
-        let directory = state_dir.join("sessions").join(id);
+    pub fn new(state_dir: &Path, in_workspace: bool, id: &str, key: Key, unavailable: Code) -> Result<Self> {
+        let directory = folder(state_dir, id);
         let owned = directory.ancestors().take(if in_workspace { 3 } else { 2 });
         if let Some(link) = owned.into_iter().find(|path| path.is_symlink()) {
             return Err(corrupt(link, "is a symbolic link"));
         }
-        Ok(Self { id: id.into(), directory, in_workspace, key, lock: None, unavailable: Code::StartFailed(agent) })
+        Ok(Self { id: id.into(), directory, in_workspace, key, lock: None, unavailable })
+    }
+
+    /// Reads a record without its lock, and makes no key.
+    pub fn peek(state_dir: &Path, in_workspace: bool, id: &str, key_path: &Path) -> Result<Record> {
+        let key = Key::load(key_path).map_err(|error| match folder(state_dir, id).join(RECORD).exists() {
+            true => Code::StateCorrupt.io("check the record with the key", key_path, &error),
+            false => not_found(id),
+        })?;
+        Self::new(state_dir, in_workspace, id, key, Code::HistoryUnavailable)?.record()?.ok_or_else(|| not_found(id))
     }
 
     /// Makes the folder and takes it.

@@ -44,6 +44,10 @@ impl Key {
                 _ => {}
             }
         }
+        Self::load(path)
+    }
+
+    pub fn load(path: &Path) -> io::Result<Self> {
         let secret = fs::read(path)?;
         if secret.len() < 32 {
             return Err(io::Error::other("the key is shorter than 32 bytes"));

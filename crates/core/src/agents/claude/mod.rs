@@ -1,6 +1,7 @@
 //! Claude Code. Behaviour that is noted here was seen in 2.1.358, unless another version is named.
 
 mod dialogs;
+mod history;
 mod home;
 mod hooks;
 mod launch;
@@ -175,6 +176,14 @@ impl Agent for Claude {
 
     fn read_stats(&self, source: &Value, stats: &mut crate::Stats) {
         stats::read(source, stats);
+    }
+
+    fn history_reader(&self) -> Box<dyn Reader> {
+        Box::new(history::History)
+    }
+
+    fn foothold(&self, record: &Value) -> Option<super::Foothold> {
+        history::foothold(record)
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -1,6 +1,7 @@
 //! Codex. Behaviour that is noted here was seen in 0.177.4, unless another version is named.
 
 mod dialogs;
+mod history;
 mod home;
 mod hooks;
 mod launch;
@@ -189,6 +190,14 @@ impl Agent for Codex {
 
     fn read_stats(&self, source: &Value, stats: &mut crate::Stats) {
         stats::read(source, stats);
+    }
+
+    fn history_reader(&self) -> Box<dyn Reader> {
+        Box::<history::History>::default()
+    }
+
+    fn foothold(&self, record: &Value) -> Option<super::Foothold> {
+        history::foothold(record)
     }
 
     fn reader(&self) -> Box<dyn Reader> {

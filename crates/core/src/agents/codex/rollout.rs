@@ -3,8 +3,11 @@
 //! A current model calls its tools from a script, and the rollout names each only once it has finished. So a call is
 //! taken from its `PreToolUse` hook, and placed where the rollout has the script that made it.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
+use crate::activity::stable_id;
 use crate::agents::{Fact, Failure, Reader};
 use crate::json::{Fields, content_text};
 use crate::{Hook, Usage};
@@ -12,26 +15,29 @@ use crate::{Hook, Usage};
 #[derive(Default)]
 pub struct Rollout {
     /// The model's calls that have no output yet.
-    requests: Vec<Request>,
+    pub requests: Vec<Request>,
     /// Calls whose hook came ahead of the rollout.
     early: Vec<Call>,
     /// Calls that were reported and have no result yet, each with the id of its request.
     running: Vec<(String, String)>,
+    /// By the id of each call. A call that never finishes leaves no id in the rollout.
+    keys: HashMap<String, String>,
     /// The total in the last token count, which is written again when nothing has changed.
     counted: u64,
     /// 0.124.0 writes a failure ahead of `task_complete`.
     failure: Option<Failure>,
 }
 
-struct Call {
-    id: String,
-    name: String,
-    input: String,
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    pub input: String,
 }
 
-struct Request {
-    call: Call,
-    reported: bool,
+pub struct Request {
+    pub call: Call,
+    /// The name and the input of each call that it has made.
+    pub reported: Vec<(String, String)>,
 }
 
 impl Reader for Rollout {
@@ -42,8 +48,11 @@ impl Reader for Rollout {
         }
         let input = &hook.payload["tool_input"];
         let bare = input.owned("command").filter(|_| name == "Bash" || name == "apply_patch");
-        self.early.push(Call { id, name, input: bare.unwrap_or_else(|| input.flat()) });
-        self.report_calls()
+        self.announce(Call { id, name, input: bare.unwrap_or_else(|| input.flat()) })
+    }
+
+    fn call_key(&self, id: &str) -> Option<&str> {
+        self.keys.get(id).map(String::as_str)
     }
 
     fn record(&mut self, record: &Value) -> Vec<Fact> {
@@ -59,31 +68,48 @@ impl Reader for Rollout {
 }
 
 impl Call {
+    fn is_script(&self) -> bool {
+        ["exec", "wait"].contains(&&*self.name)
+    }
+
     fn fact(self) -> Fact {
         Fact::ToolCall { id: self.id, name: self.name, input: self.input }
     }
 }
 
 impl Rollout {
+    pub fn announce(&mut self, call: Call) -> Vec<Fact> {
+        self.early.push(call);
+        self.report_calls()
+    }
+
+    /// A direct call has its request's id. One from a script has an id of its own.
+    pub fn request_of(&self, id: &str) -> Option<usize> {
+        let direct = self.requests.iter().position(|request| request.call.id == id);
+        direct.or_else(|| self.requests.iter().rposition(|request| request.call.is_script()))
+    }
+
     fn request(&mut self, item: &Value) -> Vec<Fact> {
         let field = |name| item.owned(name).unwrap_or_default();
         let call = Call { id: field("call_id"), name: field("name"), input: field("input") + &field("arguments") };
-        self.requests.push(Request { call, reported: false });
+        self.requests.push(Request { call, reported: Vec::new() });
         self.report_calls()
     }
 
     fn report_calls(&mut self) -> Vec<Fact> {
         let mut facts = Vec::new();
         for call in std::mem::take(&mut self.early) {
-            // A direct call has its request's id. One from a script has an id of its own.
-            let direct = self.requests.iter().position(|request| request.call.id == call.id);
-            let script = || self.requests.iter().rposition(|request| ["exec", "wait"].contains(&&*request.call.name));
-            let Some(index) = direct.or_else(script) else {
+            let Some(index) = self.request_of(&call.id) else {
                 self.early.push(call);
                 continue;
             };
-            self.requests[index].reported = true;
-            self.running.push((call.id.clone(), self.requests[index].call.id.clone()));
+            let (request, made) = (&mut self.requests[index], (call.name.clone(), call.input.clone()));
+            if request.call.is_script() {
+                let repeats = request.reported.iter().filter(|earlier| **earlier == made).count().to_string();
+                self.keys.insert(call.id.clone(), stable_id(&[&request.call.id, &call.name, &call.input, &repeats]));
+            }
+            request.reported.push(made);
+            self.running.push((call.id.clone(), request.call.id.clone()));
             facts.push(call.fact());
         }
         facts
@@ -103,7 +129,7 @@ impl Rollout {
             && !header.starts_with("Script completed");
         let is_error = denied || header.starts_with("Script failed");
         let result = |id: String| Fact::ToolResult { id, output: output.into(), is_error, denied };
-        if !reported {
+        if reported.is_empty() {
             let result = result(call.id.clone());
             return vec![call.fact(), result];
         }
