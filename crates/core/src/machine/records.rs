@@ -152,6 +152,7 @@ impl Machine {
         let queued = (!self.turns.expected.is_empty()).then(|| Fingerprint::of(text));
         let queued = queued.filter(|text| self.turns.expected.iter().any(|input| input.fingerprint == *text));
         if self.turns.is_finished(id.as_deref()) {
+            self.turns.recording = id;
             return self.save_conversation();
         }
         // Queued input becomes a turn with no hook to say so.
