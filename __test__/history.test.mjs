@@ -1,7 +1,19 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ElwoodSession, readHistory } from "elwood";
-import { assert, collect, failure, forEachAgent, ready, scratch, shows, test, until } from "./support/index.mjs";
+import {
+  asking,
+  assert,
+  collect,
+  failure,
+  forEachAgent,
+  ready,
+  scratch,
+  shows,
+  test,
+  until,
+} from "./support/index.mjs";
+import { program } from "./support/mcp-server.mjs";
 
 const KINDS = ["user_message", "assistant_message", "reasoning", "tool_call", "tool_result"];
 const FIELDS = "id elwoodSessionId agent kind label turnId text toolName toolUseId toolInput toolOutput isError";
@@ -62,6 +74,17 @@ forEachAgent(
         page = await readHistory({ ...query, limit: 3, before: paged[0]?.id });
       }
       assert.deepEqual(paged, history);
+    });
+
+    test("so does a call of an MCP tool", async (t) => {
+      const mcpServers = { local: { command: process.execPath, args: [program, "reported"] } };
+      const { session, options } = await open(t, { ...asking[agent], decider: () => "allow", mcpServers });
+      const live = collect(session, "activity");
+      await say(session, "hello");
+      await say(session, `@@tool mcp__local${agent === "claude" ? "__" : "."}report {"b":1,"a":"x"}`);
+      const history = conversation(await readHistory(where(session, options)));
+      assert.deepEqual(history, conversation(live));
+      assert.ok(history.some(({ toolName }) => toolName === "mcp__local__report"));
     });
 
     test("so do input given during a turn, a denied tool and an interrupted one", async (t) => {
