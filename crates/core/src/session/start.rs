@@ -181,6 +181,10 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
     let mut store = Store::new(&state_dir, is_default, &state.record.elwood_session_id, key, Code::StartFailed(agent))?;
     if options.elwood_session_id.is_some() {
         let stored = if store.lock()? { store.record()? } else { None };
+        let stored = stored.map(|stored| match options.resume {
+            Some(Resume::IfPossible) if is_dropped(&stored) => Record { conversation_id: None, ..stored },
+            _ => stored,
+        });
         match resumable(stored, &state.record, is_default) {
             Ok(stored) => {
                 options.restore(stored.posture.clone());
@@ -202,6 +206,12 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
     }
     state.store = Some(store);
     Ok(state)
+}
+
+/// Whether the CLI has removed the conversation, as it does with old ones. One that it has compressed is still there.
+fn is_dropped(stored: &Record) -> bool {
+    let is_gone = |path: &PathBuf| matches!(path.try_exists(), Ok(false));
+    stored.transcript_path.as_ref().is_some_and(|path| is_gone(path) && is_gone(&path.with_extension("jsonl.zst")))
 }
 
 fn resumable(stored: Option<Record>, asked: &Record, in_workspace: bool) -> Result<Record> {
