@@ -163,6 +163,7 @@ class Listeners {
       attended: ATTENDING.some((name) => this.of(name).some(({ passive }) => !passive)),
       transcript: this.#agent === "codex" && has("codex:transcript"),
       turns: has("turn"),
+      activity: has("activity"),
       output: has("terminal:data"),
     };
   }

@@ -7,7 +7,7 @@ import type { ElwoodHookEventFor, ElwoodHookEventName, ElwoodHookResults } from 
 import type { ElwoodLoopEvent } from "./loops.js";
 import type { ElwoodAgentKind } from "./options.js";
 import type { SessionStats } from "./stats.js";
-import type { TurnEvent, TurnFailure, TurnOrigin, TurnResult } from "./turns.js";
+import type { PartialTurnEvent, TurnFailure, TurnOrigin, TurnResult } from "./turns.js";
 
 /** `blocked` means that a dialog waits for an answer. The last four are final, though `torn_down` can follow the rest. */
 export type ElwoodSessionStatus =
@@ -172,7 +172,7 @@ interface TurnFields extends FromSession {
 export type ElwoodTurnEvent = TurnFields &
   Readonly<
     | { phase: "started"; prompt?: string }
-    | { phase: "event"; event: TurnEvent }
+    | { phase: "event"; event: PartialTurnEvent }
     | { phase: "ended"; result: Omit<TurnResult, "events" | "json">; error?: undefined }
     | { phase: "ended"; result?: undefined; error: ElwoodError }
   >;

@@ -142,6 +142,8 @@ pub struct Listeners {
     pub transcript: bool,
     /// Whether to report [`crate::Event::Turn`].
     pub turns: bool,
+    /// Whether anybody reads [`crate::Event::Activity`], which then holds all of a turn before the turn ends.
+    pub activity: bool,
     /// Whether to report [`crate::Event::Output`] from the start. Later, use [`crate::Session::view`].
     pub output: bool,
 }

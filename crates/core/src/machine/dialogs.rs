@@ -293,7 +293,7 @@ impl Machine {
         }
         let keyed = self.screen.person_typed >= Some(open.since)
             || matches!(&open.state, State::Answering(answering) if answering.confirmed);
-        let others_wait = self.dialogs.open.len() > 1;
+        let others_wait = self.traits.draws_while_held && self.dialogs.open.len() > 1;
         let gone = match &self.screen.view {
             // While its hook waits, nothing but a key closes it unannounced.
             View::Composer(_) => keyed || open.held.is_none(),

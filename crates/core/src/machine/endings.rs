@@ -85,6 +85,9 @@ impl Machine {
             Some(Checked::Valid(text, json)) => {
                 self.settle(owner.call, Ok(Reply::Turn(TurnResult { text, json: Some(json), ..result })))
             }
+            Some(Checked::AskAgain(_)) if self.interrupt.is_some() => {
+                self.settle(owner.call, Ok(Reply::Turn(TurnResult { outcome: Outcome::Interrupted, ..result })))
+            }
             Some(Checked::AskAgain(prompt)) => {
                 owner.gathered.texts.clear();
                 self.follow_up(prompt, Some(owner));

@@ -125,7 +125,7 @@ impl Machine {
         };
         self.report_hook(&hook);
         self.hooks.note_tools(&hook);
-        self.count_subagents(&hook);
+        self.count_hook(&hook);
         if hook.subagent().is_none() {
             self.hooks.greeted = true;
             self.note_numbers(&hook.payload);

@@ -191,8 +191,11 @@ impl Machine {
             }
             let dispatched = self.life.is_live() && self.dispatch();
             // After `dispatch`, so that input which can go now goes ahead of the next tool.
+            let dialogs = self.dialogs.open.len();
             self.release_hooks();
-            if !dispatched && self.effects.len() == before && self.results.is_empty() {
+            // A dialog that opens unraised has no effect yet, and its hook may be due to go.
+            let opened = self.dialogs.open.len() > dialogs;
+            if !dispatched && !opened && self.effects.len() == before && self.results.is_empty() {
                 return;
             }
         }

@@ -25,7 +25,11 @@ impl Machine {
         self.agent.read_stats(source, &mut self.numbers.stats);
     }
 
-    pub(super) fn count_subagents(&mut self, hook: &Hook) {
+    pub(super) fn count_hook(&mut self, hook: &Hook) {
+        // How much of the context is in use is not known again until the next response.
+        if hook.subagent().is_none() && (hook.is("PostCompact") || hook.payload["source"] == "clear") {
+            self.numbers.stats.context_used = None;
+        }
         let subagents = &mut self.numbers.subagents;
         match (hook.name.as_str(), hook.subagent()) {
             ("SubagentStart", Some(id)) => _ = subagents.insert(id.into()),

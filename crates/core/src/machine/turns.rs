@@ -13,7 +13,7 @@ use super::{Effect, Machine, Time};
 use crate::agents::Failure;
 use crate::json::Fields;
 use crate::screen::Report;
-use crate::{CallId, Code, Hook, Origin, Progress, TurnEvent, limits};
+use crate::{CallId, Code, Hook, Origin, Progress, TurnEvent, TurnPhase, limits};
 
 /// Late hooks and records of this many finished turns are known for what they are.
 const REMEMBERED: usize = 32;
@@ -195,7 +195,9 @@ impl Machine {
         if let Some(call) =
             turn.owner.as_ref().filter(|owner| owner.partial && !text.is_empty()).map(|owner| owner.call)
         {
-            self.progress(call, Progress::Turn(TurnEvent::TextDelta { text }));
+            let (entry, event) = (turn.feed.clone(), TurnEvent::TextDelta { text });
+            self.feed(entry, || TurnPhase::Event { event: event.clone() });
+            self.progress(call, Progress::Turn(event));
         }
     }
 
@@ -238,7 +240,7 @@ impl Machine {
         while let Some(turn) = self.turns.open.front() {
             let followed = self.turns.open.len() > 1 || !self.turns.expected.is_empty();
             let holding = self.hooks.is_holding();
-            let needs_records = self.listeners.turns || self.options.max_tokens.is_some();
+            let needs_records = self.listeners.turns || self.listeners.activity || self.options.max_tokens.is_some();
             let around = Surroundings {
                 clock: &self.clock,
                 screen: &self.screen,

@@ -75,10 +75,7 @@ impl Rig {
     /// A call passes `PreToolUse`. Gives its `PermissionRequest` hook, which does not name the call.
     pub fn request_tool(&mut self, id: &str, name: &str, input: Value) -> HookId {
         self.hook("PreToolUse", json!({ "tool_name": name, "tool_input": input, "tool_use_id": id }));
-        let hook = self.hook("PermissionRequest", json!({ "tool_name": name, "tool_input": input }));
-        // The CLI's spinner wakes the machine.
-        self.act();
-        hook
+        self.hook("PermissionRequest", json!({ "tool_name": name, "tool_input": input }))
     }
 
     pub fn request_command(&mut self, id: &str, command: &str) -> HookId {

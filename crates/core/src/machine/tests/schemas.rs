@@ -77,3 +77,17 @@ fn an_abort_or_a_cleared_queue_withdraws_a_question_that_is_not_yet_typed() {
         });
     }
 }
+
+#[test]
+fn an_interrupt_that_meets_the_turns_end_asks_nothing_again() {
+    for clear_queue in [true, false] {
+        each(|rig| {
+            let call = ask_for_number(rig);
+            accept(rig, "Count");
+            rig.call(Command::Interrupt { timeout_ms: None, clear_queue });
+            rig.finish("Many");
+            assert_eq!(rig.written(), ESCAPE);
+            assert_eq!(rig.turn_result(call).outcome, Outcome::Interrupted);
+        });
+    }
+}
