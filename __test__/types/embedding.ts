@@ -7,7 +7,7 @@ export function feed(session: elwood.ElwoodSession | elwood.ElwoodAgentSession) 
   session.on("turn", (turn) => {
     typeOf(turn.origin).is<"api" | "person" | "loop" | "background">();
     if (turn.phase === "started") typeOf(turn.prompt).is<string | undefined>();
-    else if (turn.phase === "event") typeOf(turn.event).is<elwood.TurnEvent>();
+    else if (turn.phase === "event") typeOf(turn.event).is<elwood.PartialTurnEvent>();
     else if (turn.error) typeOf(turn.error).is<elwood.ElwoodError>();
     else typeOf(turn.result.usage).is<elwood.TurnUsage>();
     // @ts-expect-error: only an ended turn has it
