@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listening } from "./support/dialogs.mjs";
 import {
   asking,
   assert,
@@ -145,7 +146,7 @@ forEachAgent(({ agent, open }) => {
     const statuses = collect(session, "status", ({ status }) => status);
     const allowed = session.send("@@escalate touch yes");
     await blocked(session);
-    await sleep(400);
+    await listening(session);
     await session.sendKeys("1");
     await allowed;
     assert.deepEqual([exists("no"), exists("yes"), statuses.at(-1)], [false, true, "ready"]);

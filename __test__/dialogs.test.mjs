@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClaudeSession } from "elwood";
-import { ask, askingOptions, decisions, raceGuidance, raised } from "./support/dialogs.mjs";
+import { ask, askingOptions, decisions, listening, raceGuidance, raised } from "./support/dialogs.mjs";
 import {
   assert,
   blocked,
@@ -157,9 +157,7 @@ forEachAgent(({ agent, open, reports }) => {
 
     [next, turn] = [raised(session), session.run("@@escalate touch person")];
     ({ id } = await next);
-    await shows(session, "1. Yes");
-    // Both CLIs ignore keys on a dialog that has only just appeared.
-    await sleep(500);
+    await listening(session);
     await Promise.all([session.sendKeys("1"), failure(session.answerDialog(id, "deny"), "dialog_not_found"), turn]);
 
     [next, turn] = [raised(session), session.run("@@escalate touch interrupted")];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import xterm from "@xterm/headless";
 import { ClaudeSession, ElwoodError, ElwoodSession } from "elwood";
+import { raised } from "./support/dialogs.mjs";
 import {
   assert,
   collect,
@@ -16,6 +17,7 @@ import {
   test,
   until,
 } from "./support/index.mjs";
+import { program } from "./support/mcp-server.mjs";
 
 forEachAgent(({ open }) => {
   test("the turn feed tells every turn, whoever began it", async (t) => {
@@ -148,7 +150,7 @@ forEachAgent(
       const rule = (match, text) => ({ match, replies: [{ text }] });
       const rules = [
         rule("^That answer.*not JSON", '{"n":"two"}'),
-        rule('^That answer.*"/n"', '```json\n{"n": 2}\n```'),
+        rule('^That answer.*"/n"', '```JSON\n{"n": 2}\n```'),
         rule("^That answer", "[]"),
       ];
       const { session, prompts } = await open(t, {}, { rules: { rules } });
@@ -186,6 +188,56 @@ forEachAgent(
     });
   },
   { only: ["claude"] },
+);
+
+forEachAgent(
+  ({ open }) => {
+    const script = (...replies) => ({ rules: { rules: [{ match: "^go", replies }] } });
+
+    test("an interrupt ends a command that the model has stopped waiting for", async (t) => {
+      const sleeper = `sleep 9${process.pid}6`;
+      const tool = { name: "exec_command", input: { cmd: "$SLEEPER", yield_time_ms: 250 } };
+      const { session } = await open(
+        t,
+        { env: { SLEEPER: sleeper } },
+        script({ tool }, { delayMs: 30_000, text: "late" }),
+      );
+      for await (const { type } of session.stream("go")) {
+        if (type !== "tool_result") continue;
+        assert.ok(isRunning(sleeper));
+        await session.interrupt();
+      }
+      await until(() => !isRunning(sleeper));
+    });
+
+    test("calls from several scripts in one response are each reported once", async (t) => {
+      const { session } = await open(
+        t,
+        {},
+        script({ tools: [{ bash: "echo a" }, { bash: "echo b" }] }, { text: "Done." }),
+      );
+      const { events } = await session.run("go");
+      const told = events.map(({ input, output, text }) => (input ?? output ?? text).trim());
+      assert.deepEqual(told.toSorted(), ["Done.", "a", "b", "echo a", "echo b"]);
+    });
+
+    test("an MCP tool's approval is a permission, and an interrupt there lets nothing more run", async (t) => {
+      const mcpServers = { local: { command: process.execPath, args: [program, "ours"] } };
+      const replies = [{ tool: { name: "mcp__local.report", input: {} } }, { bash: "touch after" }, { text: "Done." }];
+      const options = { mcpServers, sandbox: "workspace-write", approvalPolicy: "on-request" };
+      const { session, exists } = await open(t, options, script(...replies));
+      session.on("dialog", () => {});
+      for (const allowed of [false, true]) {
+        const [next, turn] = [raised(session), session.run("go")];
+        const { id, kind, tool } = await next;
+        assert.deepEqual([kind, tool.name], ["permission", "mcp__local__report"]);
+        await (allowed ? session.answerDialog(id, "allow") : session.interrupt());
+        await turn;
+        assert.equal(exists("after"), allowed);
+      }
+    });
+  },
+  { only: ["codex"] },
 );
 
 /** Draws frames as a viewer would, calling `pace` after each. */

@@ -76,6 +76,15 @@ forEachAgent(
       assert.deepEqual(paged, history);
     });
 
+    test("so do calls made side by side", async (t) => {
+      const replies = [{ tools: [{ bash: "echo a" }, { bash: "echo b" }] }, { text: "Done." }];
+      const { session, options } = await open(t, {}, { rules: { rules: [{ match: "^go", replies }] } });
+      const live = collect(session, "activity");
+      await say(session, "go");
+      const byId = (events) => conversation(events).toSorted((a, b) => a.id.localeCompare(b.id));
+      assert.deepEqual(byId(await readHistory(where(session, options))), byId(live));
+    });
+
     test("so does a call of an MCP tool", async (t) => {
       const mcpServers = { local: { command: process.execPath, args: [program, "reported"] } };
       const { session, options } = await open(t, { ...asking[agent], decider: () => "allow", mcpServers });

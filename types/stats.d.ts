@@ -21,7 +21,7 @@ export interface SessionStats {
   readonly contextUsed?: number;
   /** In tokens. */
   readonly contextWindow?: number;
-  /** Claude Code only, which records it as it exits. */
+  /** Claude Code only, which records it as it exits. It includes the conversation's earlier launches. */
   readonly costUsd?: number;
   /** Empty on Claude Code. */
   readonly quota: readonly QuotaWindow[];

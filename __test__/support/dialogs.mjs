@@ -1,4 +1,5 @@
-import { asking, assert, collect } from "./index.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { asking, assert, collect, shows } from "./index.mjs";
 
 /** Options under which the agent asks before `@@escalate`, and can ask questions. */
 export const askingOptions = (agent) => ({
@@ -28,6 +29,12 @@ export const raised = (session) =>
     });
   });
 
+/** Waits until the dialog on screen takes keys. Both CLIs ignore them for a while after they draw one. */
+export async function listening(session) {
+  await shows(session, "1. Yes");
+  await sleep(700);
+}
+
 export function decisions(session) {
   const seen = [];
   session.on("activity", (activity) => activity.kind === "decision" && seen.push(activity));
@@ -46,7 +53,7 @@ export async function raceGuidance({ session, exists }, rounds) {
     const moment = session.waitForActivity((a) => a.hookEventName === hook);
     await session.sendMessage("@@escalate touch ran");
     await moment;
-    await new Promise((resolve) => setTimeout(resolve, (round * 7) % 40));
+    await sleep((round * 7) % 40);
     await session.sendGuidance(["1", "y", "yes"][round % 3]);
     await session.waitForStatus((status) => status === "ready");
     assert.ok(!exists("ran"), `round ${round}`);

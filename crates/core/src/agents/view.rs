@@ -160,7 +160,9 @@ impl Menu {
     /// As `find`, but not a row that goes on to grant more, as in "Yes, and don't ask again".
     pub fn find_alone(&self, beginnings: &[&str]) -> Option<usize> {
         self.position(|row| {
-            beginnings.iter().any(|beginning| row.strip_prefix(beginning).is_some_and(|rest| !rest.starts_with(',')))
+            beginnings.iter().any(|beginning| {
+                row.strip_prefix(beginning).is_some_and(|rest| !rest.starts_with(',') && !rest.starts_with(" for "))
+            })
         })
     }
 

@@ -300,6 +300,9 @@ impl Machine {
                 continue;
             }
             let Held { id, hook, decision, .. } = self.hooks.held.remove(index);
+            let too_late =
+                hook.is("PreToolUse") && hook.subagent().is_none() && self.is_being_interrupted(self.turn_id(&hook));
+            let decision = too_late.then(|| self.denial(&hook, "The user interrupted the turn.")).or(decision);
             let Decision { reply, refusal } = decision.unwrap_or_default();
             let subagent = hook.subagent().map(str::to_owned);
             if subagent.is_none() {

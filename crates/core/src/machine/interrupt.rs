@@ -12,6 +12,7 @@ pub struct Interrupt {
     since: Time,
     limit: Duration,
     pressed: Option<Time>,
+    on_menu: bool,
     arriving: bool,
     /// Escape came while a tool ran, whose command some CLIs leave running.
     cut_tool: bool,
@@ -32,6 +33,16 @@ impl Machine {
         }
     }
 
+    /// Whether Escape has been pressed for the turn with this id, which may start no further tool.
+    pub(super) fn is_being_interrupted(&self, id: Option<&str>) -> bool {
+        let last = self
+            .interrupt
+            .as_ref()
+            .filter(|interrupt| interrupt.pressed.is_some())
+            .and_then(|interrupt| interrupt.until);
+        last.zip(self.turns.position(id)).is_some_and(|(last, index)| self.turns.count + (index as u64) < last)
+    }
+
     pub(super) fn begin_interrupt(&mut self, call: Option<CallId>, limit: Option<Duration>) {
         let (since, limit) = (self.clock.now(), limit.unwrap_or(limits::INTERRUPT));
         self.interrupt
@@ -40,6 +51,7 @@ impl Machine {
                 since,
                 limit,
                 pressed: None,
+                on_menu: false,
                 arriving: false,
                 cut_tool: false,
                 cleaning: false,
@@ -120,19 +132,30 @@ impl Machine {
         let running = self.turns.open.back().map_or(otherwise_busy, |turn| {
             !turn.is_over() || self.screen.is_working() && turn.closed.is_none() && turn.stops > 0
         });
+        // A command whose dialog is open has not begun.
+        let asking = self.dialogs.open.len().max(self.screen.menu().iter().count());
+        let cuts_command = self.turns.open.back().is_some_and(|turn| turn.commands.len() > asking);
+        // Escape on some dialogs refuses only that one call, and the turn goes on.
+        let went_on =
+            interrupt.on_menu && self.screen.is_working() && Some(self.screen.report_since) > interrupt.pressed;
+        let (since, bound) = match went_on {
+            true => (Some(self.screen.report_since), limits::IDLE_AFTER_TURN),
+            false => (interrupt.pressed, limits::ESCAPE_EFFECT),
+        };
         if self.screen.menu().is_some() {
             self.turns.note_escape();
             if self.escape_screen() {
-                interrupt.pressed = Some(self.clock.now());
+                (interrupt.pressed, interrupt.on_menu) = (Some(self.clock.now()), true);
+                interrupt.cut_tool |= cuts_command;
             }
         } else if !arriving
             && running
             && self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO)
-            && self.clock.clear_of(interrupt.pressed, limits::ESCAPE_EFFECT)
+            && self.clock.clear_of(since, bound)
             && (interrupt.pressed.is_none() || !self.screen.is_idle() || self.is_blocked())
         {
-            interrupt.pressed = Some(self.clock.now());
-            interrupt.cut_tool |= self.hooks.tool_may_ask(&self.clock);
+            (interrupt.pressed, interrupt.on_menu) = (Some(self.clock.now()), false);
+            interrupt.cut_tool |= cuts_command;
             self.turns.note_escape();
             self.write(ESCAPE);
         }

@@ -22,6 +22,16 @@ pub enum Checked {
     Invalid(Error),
 }
 
+/// A fence's first line names the language, if more lines follow.
+fn without_tag(block: &str) -> &str {
+    let is_tag = |line: &str| line.trim().chars().all(|c| c.is_ascii_alphanumeric());
+    block
+        .split_once('\n')
+        .filter(|(first, rest)| is_tag(first) && !rest.trim().is_empty())
+        .map_or(block, |(_, rest)| rest)
+        .trim()
+}
+
 impl Schema {
     /// A reference to a file or an address is refused, never fetched.
     pub fn new(schema: &Value) -> Result<Self> {
@@ -41,7 +51,7 @@ impl Schema {
 
     /// Takes the turn's last message, which may hold its JSON in one fenced block.
     pub fn check(&mut self, message: &str) -> Checked {
-        let fenced = || Some(message.split_once("```")?.1.rsplit_once("```")?.0.trim_start_matches("json").trim());
+        let fenced = || Some(message.split_once("```")?.1.rsplit_once("```")?.0).map(without_tag);
         let parse = |text: &str| serde_json::from_str::<Value>(text).map(|value| (text.to_owned(), value));
         let problems: Vec<String> = match parse(message.trim()).or_else(|error| fenced().map_or(Err(error), parse)) {
             Ok((text, value)) if self.validator.is_valid(&value) => return Checked::Valid(text, value),

@@ -119,6 +119,8 @@ pub struct Turn {
     pub stops: u32,
     /// Tool calls that hooks told of.
     pub calls: HashSet<String>,
+    /// The shell commands that were let run and have not ended, though the model may have stopped waiting for them.
+    pub commands: HashSet<String>,
     /// Those that were denied here. Their records do not always say so.
     pub refused: HashSet<String>,
     pub displayed: Vec<Displayed>,

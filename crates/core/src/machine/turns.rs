@@ -139,6 +139,10 @@ impl Machine {
                 turn.ending.take_if(|(ending, _)| matches!(ending, Ending::Stopped { .. }));
                 turn.calls.extend(hook.payload.owned("tool_use_id"));
             }
+            "PostToolUse" => {
+                let call = hook.payload.text("tool_use_id").unwrap_or_default();
+                self.turns.open.iter_mut().for_each(|turn| _ = turn.commands.remove(call));
+            }
             "MessageDisplay" => self.note_display(id, &hook.payload),
             "Interrupt" => {
                 if let Some(turn) = self.turns.find(id) {
@@ -216,7 +220,16 @@ impl Machine {
             }
             ("PreToolUse" | "PermissionRequest", Some(_)) => {
                 let call = self.hooks.tool_id_of(hook);
-                self.turns.find(id).into_iter().for_each(|turn| turn.refused.extend(call.clone()));
+                if let Some((turn, call)) = self.turns.find(id).zip(call) {
+                    turn.commands.remove(&call);
+                    turn.refused.insert(call);
+                }
+            }
+            ("PreToolUse", None) if hook.tool.as_deref() == Some("Bash") => {
+                self.turns
+                    .find(id)
+                    .into_iter()
+                    .for_each(|turn| turn.commands.extend(hook.payload.owned("tool_use_id")));
             }
             ("UserPromptSubmit", Some(reason)) => {
                 let fingerprint = Fingerprint::of(hook.payload.text("prompt").unwrap_or_default());

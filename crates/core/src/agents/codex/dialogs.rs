@@ -49,7 +49,9 @@ pub fn may_show(menu: &Menu, dialog: &Dialog) -> bool {
         let mut fields = menu.text.match_indices(lead).map(|(at, _)| squeeze(&menu.text[at + lead.len()..])).peekable();
         fields.peek().is_none() || fields.any(|shown| is_right(&shown))
     };
+    let is_for_mcp = menu.find(&["Cancel"]).is_some();
     match tool.name.as_str() {
+        name if is_for_mcp => name.starts_with("mcp__"),
         "Bash" => {
             let start: String = squeeze(command).chars().take(SHOWN_CHARS).collect();
             let is_command = |shown: &str| {

@@ -55,7 +55,8 @@ impl History {
             "CommandExecution" => {
                 let command = item.list("command").last()?.flat();
                 // A command that outlived its own script ends during another.
-                let is_own = written("Bash").any(|(_, input)| input.is_none_or(|input| input == command));
+                let mut open = self.rollout.requests.iter().flat_map(|request| calls_in(&request.call));
+                let is_own = open.any(|(name, input)| name == "Bash" && input.is_none_or(|input| input == command));
                 (is_own || request.call.id == id).then(|| ("Bash".into(), command))?
             }
             "FileChange" => {

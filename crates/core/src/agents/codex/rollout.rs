@@ -96,10 +96,23 @@ impl Rollout {
         self.report_calls()
     }
 
+    /// One response can hold several scripts. A call belongs to the first that spells out its input and has not made it.
+    fn script_naming(&self, call: &Call) -> Option<usize> {
+        let (quoted, made) = (Value::from(&*call.input).to_string(), (call.name.clone(), call.input.clone()));
+        let spellings = [quoted, format!("'{}'", call.input), format!("`{}`", call.input)];
+        let is_direct = self.requests.iter().any(|request| request.call.id == call.id);
+        self.requests.iter().position(|Request { call: script, reported, .. }| {
+            !is_direct
+                && script.is_script()
+                && !reported.contains(&made)
+                && spellings.iter().any(|spelling| script.input.contains(spelling))
+        })
+    }
+
     fn report_calls(&mut self) -> Vec<Fact> {
         let mut facts = Vec::new();
         for call in std::mem::take(&mut self.early) {
-            let Some(index) = self.request_of(&call.id) else {
+            let Some(index) = self.script_naming(&call).or_else(|| self.request_of(&call.id)) else {
                 self.early.push(call);
                 continue;
             };

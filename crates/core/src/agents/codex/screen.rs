@@ -64,6 +64,8 @@ pub fn classify(menu: &Menu) -> MenuKind {
         MenuKind::Question
     } else if menu.heading.starts_with("Would you like to") || menu.rows.iter().any(|row| row == "Yes, proceed (y)") {
         MenuKind::Permission { allow: proceed }
+    } else if says("MCP server to run tool") && menu.find(&["Cancel"]).is_some() {
+        MenuKind::Permission { allow: &["Allow"] }
     } else if menu.find(implement).is_some() {
         MenuKind::Plan { allow: implement }
     } else if menu.find(&["Trust and continue"]).is_some() || says("Do you trust the contents of this directory?") {
