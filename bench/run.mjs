@@ -8,6 +8,7 @@ import { ElwoodSession } from "../index.js";
 import { agents, command, PATH } from "../scripts/agents.mjs";
 import { startScriptedModel } from "../testing.js";
 import { startFloor } from "./floor.mjs";
+import { lastPages } from "./history.mjs";
 import { elapsed, medians } from "./measure.mjs";
 
 /** @typedef {"claude" | "codex"} Agent */
@@ -88,9 +89,15 @@ async function decision(agent, model) {
   return [["Decider's answer to tool start", before, after]];
 }
 
+/** @type {(agent: Agent, model: Model) => Promise<Row[]>} */
+async function history(agent, model) {
+  const [small, large] = await lastPages(() => open(agent, model, UNATTENDED[agent]), model.options.stateDir);
+  return [["Last page of a 100 MB history", small, large]];
+}
+
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}\n`);
 console.log("| Work | Agent | Baseline, ms | Elwood, ms | Ratio |\n| --- | --- | --: | --: | --: |");
-for (const measure of [warmTurn, onePrompt, decision]) {
+for (const measure of [warmTurn, onePrompt, decision, history]) {
   for (const agent of agents) {
     const model = await startScriptedModel({ env: { PATH } });
     for (const [work, baseline, elwood] of await measure(agent, model)) {

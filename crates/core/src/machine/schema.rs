@@ -51,7 +51,7 @@ impl Schema {
 
     /// Takes the turn's last message, which may hold its JSON in one fenced block.
     pub fn check(&mut self, message: &str) -> Checked {
-        let fenced = || Some(message.split_once("```")?.1.rsplit_once("```")?.0).map(without_tag);
+        let fenced = || Some(without_tag(message.split_once("```")?.1.rsplit_once("```")?.0));
         let parse = |text: &str| serde_json::from_str::<Value>(text).map(|value| (text.to_owned(), value));
         let problems: Vec<String> = match parse(message.trim()).or_else(|error| fenced().map_or(Err(error), parse)) {
             Ok((text, value)) if self.validator.is_valid(&value) => return Checked::Valid(text, value),
