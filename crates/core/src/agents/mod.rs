@@ -86,7 +86,7 @@ pub(crate) struct Traits {
     /// Ends the commands that an interrupt leaves running.
     pub stop_command: Option<&'static str>,
     /// What the CLI prints when it has no conversation with the id to resume.
-    pub no_conversation: &'static str,
+    pub no_conversation: &'static [&'static str],
     /// Set unless the environment has them.
     pub variables: &'static [(&'static str, &'static str)],
     pub permission_label: &'static str,

@@ -215,7 +215,8 @@ impl Machine {
             let error = Code::StartFailed(self.kind).error(message.trim()).with("cause", cause);
             self.life.refusal = Some(error.with("exitCode", exit.exit_code).with("stderr", &last_words));
         }
-        if !self.life.was_ready && self.life.resumed() && last_words.contains(self.traits.no_conversation) {
+        let dropped = self.traits.no_conversation.iter().any(|words| last_words.contains(words));
+        if !self.life.was_ready && self.life.resumed() && dropped {
             let message = format!("{} no longer has this session's conversation in its home.", self.traits.title);
             self.life.refusal = Some(Code::ResumeUnavailable.error(message).with("stderr", &last_words));
         }

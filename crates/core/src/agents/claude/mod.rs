@@ -44,7 +44,7 @@ static TRAITS: Traits = Traits {
     draws_while_held: true,
     own_prompts: &["<task-notification>"],
     stop_command: None,
-    no_conversation: "No conversation found with session ID",
+    no_conversation: &["No conversation found with session ID"],
     // Left to choose its renderer, it counts a young session that was killed as a crash, and after two it changes the
     // person's own.
     variables: &[("CLAUDE_CODE_NO_FLICKER", "1")],

@@ -46,7 +46,8 @@ static TRAITS: Traits = Traits {
     draws_while_held: false,
     own_prompts: &["<subagent_notification>"],
     stop_command: Some("/stop"),
-    no_conversation: "No saved session found with ID",
+    // The second comes when its index still lists a transcript that is gone.
+    no_conversation: &["No saved session found with ID", "no rollout found for thread id"],
     variables: &[],
     permission_label: "codex-approval-dialog",
     sign_in: "Run `codex login`.",
