@@ -45,13 +45,13 @@ forEachAgent(({ agent, open }) => {
   test("guidance joins a turn at its next tool result, and passes a waiting message", async (t) => {
     const { session, prompts } = await open(t);
     const running = hook(session, "PreToolUse");
-    await session.sendMessage("@@bash sleep 0.5");
+    await session.sendMessage("@@bash sleep 3");
     await running;
     const [steered, waited] = [replied(session, "steered"), replied(session, "waited")];
     const statuses = collect(session, "status", ({ status }) => status);
     await Promise.all([session.sendMessage("@@say waited"), session.sendGuidance("@@say steered"), steered, waited]);
     await ready(session);
-    assert.deepEqual(await prompts(), ["@@bash sleep 0.5", "@@say steered", "@@say waited"]);
+    assert.deepEqual(await prompts(), ["@@bash sleep 3", "@@say steered", "@@say waited"]);
     assert.deepEqual(statuses, ["ready", "running", "ready"]);
   });
 

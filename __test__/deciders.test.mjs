@@ -155,7 +155,7 @@ forEachAgent(
       const made = decisions(session);
       const behaviours = {
         json: `echo '{"choiceId":"allow","reason":"on task"}'`,
-        fenced: 'printf \'Fine.\\n```json\\n{"choiceId":"allow"}\\n```\\n\'',
+        fenced: 'printf \'Fine.\\n```json\\n{"choiceId":"allow","reason":"fine"}\\n```\\n\'',
         word: "echo allow",
         refused: `echo '{"choiceId":"deny","text":"off task"}'`,
         slow: `${sleeper}; echo allow`,
