@@ -56,6 +56,8 @@ export interface LaunchOptions {
   readonly home?: string | undefined;
   /** With `false`, the workspace's own settings, hooks and MCP servers do not load. Stored. Default: `true`. */
   readonly projectConfig?: boolean | undefined;
+  /** A folder in which to save the terminal, the hooks and the transcript, for a bug report. They hold the conversation. */
+  readonly record?: string | undefined;
   /** The CLI to run. Default: `claude` or `codex`, found on `PATH`. */
   readonly executable?: string | undefined;
   /** More arguments for the CLI. */

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -14,6 +14,10 @@ use crate::json::Fields;
 use crate::{Activity, AgentKind};
 
 const TURNS_KEPT: usize = 64;
+
+pub fn epoch_ms(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
 
 /// The same for the same parts, in every process and every version.
 pub fn stable_id(parts: &[&str]) -> String {
@@ -95,12 +99,11 @@ impl Origin<'_> {
 
     fn build(&self, id: String, kind: &'static str, label: &str, mut fields: Value) -> Activity {
         let written = self.raw.text("timestamp").and_then(|time| humantime::parse_rfc3339(time).ok());
-        let at = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         fields["transcriptPath"] = json!(self.transcript);
         fields["turnId"] = json!(self.turn);
         Activity {
             id,
-            at: at.map_or(self.now, |at| at.as_millis() as u64),
+            at: written.map_or(self.now, epoch_ms),
             agent: self.agent,
             source: "transcript",
             kind,

@@ -103,6 +103,18 @@ pub struct TurnRequest {
     pub partial: bool,
     /// The caller wants no events and no usage, so the turn need not wait for a late transcript.
     pub text_only: bool,
+    /// With `text_only`, the caller wants the denials too, so a turn that called a tool waits for its result.
+    #[serde(skip)]
+    pub denials: bool,
+}
+
+impl TurnRequest {
+    /// Finds, with no session, what would make one refuse this at once.
+    pub fn check(&self) -> crate::Result<()> {
+        crate::machine::clean_prompt("prompt", &self.prompt)?;
+        crate::images::validate(&self.images)?;
+        self.schema.as_ref().map_or(Ok(()), |schema| crate::machine::Schema::new(schema).map(drop))
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

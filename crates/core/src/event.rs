@@ -139,6 +139,9 @@ pub enum TurnEvent {
     },
     TextDelta {
         text: String,
+        /// Which of the turn's messages it is a piece of, from 0.
+        #[serde(skip)]
+        message: usize,
     },
     Thinking {
         text: String,

@@ -86,6 +86,8 @@ pub const LOGIN: Duration = ms(300_000);
 pub const STOP_GRACE: Duration = ms(5_000);
 /// The process tree is gone after `SIGKILL`.
 pub const KILL: Duration = ms(5_000);
+/// A listing lets go of the lock by which it tells whether a session is live.
+pub const LISTING_LOOK: Duration = ms(100);
 /// A synchronized frame is closed. After that the screen is read as it is.
 pub const FRAME: Duration = ms(150);
 /// Output that follows other output within this time shares its `terminal:data` event.

@@ -41,6 +41,8 @@ pub struct Options {
     pub project_config: Option<bool>,
     /// The agent's own `HOME`.
     pub home: Option<PathBuf>,
+    /// A folder in which to save the terminal, the hooks and the transcript.
+    pub record: Option<PathBuf>,
 
     /// Laid over the environment last; `None` removes.
     pub env: BTreeMap<String, Option<String>>,
@@ -79,7 +81,7 @@ pub enum HookFailure {
 /// What the agent may do. It is stored, and comes back on resume.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Posture {
+pub struct Posture {
     pub permission_mode: Option<String>,
     pub allowed_tools: Option<Vec<String>>,
     pub disallowed_tools: Option<Vec<String>>,
@@ -90,12 +92,19 @@ pub(crate) struct Posture {
     pub project_config: Option<bool>,
 }
 
-impl Options {
-    /// Fills in the posture for a run that nobody watches: the agent never asks, and is not given a free hand.
-    pub fn never_ask(&mut self) {
-        self.restore(self.agent.agent().unattended());
-    }
+/// A posture by name, which means the same on every agent. None gives the agent a free hand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Approval {
+    /// The agent never asks, and what would need approval is denied.
+    Auto,
+    /// The agent asks.
+    Gated,
+    /// The agent can change nothing, and never asks.
+    Readonly,
+}
 
+impl Options {
     pub(crate) fn posture(&self) -> Posture {
         Posture {
             permission_mode: self.permission_mode.clone(),
@@ -133,7 +142,7 @@ impl Options {
         asked.min(self.agent.agent().traits().longest_hook)
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         let traits = self.agent.agent().traits();
         let particular = [
             ("permissionMode", self.permission_mode.is_some()),
@@ -151,6 +160,12 @@ impl Options {
             return Err(Error::invalid(name, format!("{} has no such option", traits.title)));
         }
         check_effort(self.agent, &self.reasoning_effort)?;
+        let worded = [
+            ("permissionMode", &self.permission_mode),
+            ("sandbox", &self.sandbox),
+            ("approvalPolicy", &self.approval_policy),
+        ];
+        worded.into_iter().try_for_each(|(name, word)| one_of(name, word, self.agent.choices(name)))?;
         if self.hook_timeout_ms == Some(0) {
             return Err(Error::invalid("hookTimeoutMs", "expected a positive number of milliseconds"));
         }
@@ -182,7 +197,8 @@ impl Options {
             return Err(Error::invalid("additionalDirectories", problem));
         }
         // An empty path would mean the current directory.
-        for (name, paths) in [("home", self.home.as_slice()), ("additionalDirectories", &self.additional_directories)] {
+        let single = [("home", self.home.as_slice()), ("record", self.record.as_slice())];
+        for (name, paths) in single.into_iter().chain([("additionalDirectories", &*self.additional_directories)]) {
             if paths.iter().any(|path| path.as_os_str().is_empty()) {
                 return Err(Error::invalid(name, "a path is empty"));
             }
@@ -219,11 +235,11 @@ impl Options {
 }
 
 pub(crate) fn check_effort(agent: AgentKind, effort: &Option<String>) -> Result<()> {
-    one_of("reasoningEffort", effort, agent.agent().traits().efforts)
+    one_of("reasoningEffort", effort, agent.choices("reasoningEffort"))
         .map_err(|error| Error { code: Code::InvalidReasoningEffort(agent), ..error })
 }
 
-pub(crate) fn one_of(option: &str, value: &Option<String>, allowed: &[&str]) -> Result<()> {
+fn one_of(option: &str, value: &Option<String>, allowed: &[&str]) -> Result<()> {
     match value {
         Some(value) if !allowed.contains(&value.as_str()) => {
             Err(Error::invalid(option, format!("expected one of {}, but got {value:?}", allowed.join(", "))))

@@ -21,7 +21,7 @@ use crate::process::environment::Environment;
 use crate::process::executable::Version;
 use crate::process::home::Home;
 use crate::screen::{Grid, Report};
-use crate::{Dialog, Hook, LoginMethod, ModelOption, Options, Result, Warning};
+use crate::{Approval, Denial, Dialog, Hook, LoginMethod, ModelOption, Options, Result, Warning};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +47,27 @@ impl AgentKind {
         self.agent().traits().program
     }
 
+    /// A sentence that says how.
+    pub fn sign_in(self) -> &'static str {
+        self.agent().traits().sign_in
+    }
+
+    /// The words that an option can be. There are none for an option of another agent's.
+    pub fn choices(self, option: &str) -> &'static [&'static str] {
+        let traits = self.agent().traits();
+        let choices = traits.choices.iter().find(|(name, _)| *name == option).map_or(&[][..], |(_, words)| words);
+        if option == "reasoningEffort" { traits.efforts } else { choices }
+    }
+
+    pub fn posture(self, approval: Approval) -> Posture {
+        self.agent().posture(approval)
+    }
+
+    /// The narrowest entries of `allowedTools` under which the call would have run. There may be none.
+    pub fn rules_allowing(self, denial: &Denial) -> Vec<String> {
+        self.agent().rules_allowing(denial)
+    }
+
     /// The hooks that can have a handler.
     pub fn hook_names(self) -> impl Iterator<Item = &'static str> {
         self.agent().traits().hooks.iter().map(|&(name, _)| name)
@@ -61,6 +82,8 @@ pub(crate) struct Traits {
     /// The options that only this agent takes.
     pub options: &'static [&'static str],
     pub efforts: &'static [&'static str],
+    /// The other options that are one of a few words.
+    pub choices: &'static [(&'static str, &'static [&'static str])],
     /// Each hook, and the oldest version that is known to accept it.
     pub hooks: &'static [(&'static str, Version)],
     pub tools: &'static [&'static str],
@@ -149,10 +172,14 @@ pub(crate) enum ModelSwitch {
 
 pub(crate) trait Agent: Sync {
     fn traits(&self) -> &'static Traits;
-    fn validate(&self, options: &Options) -> Result<()>;
-    /// The posture under which the agent never asks.
-    fn unattended(&self) -> Posture;
-    /// The posture under which it asks, so that a decider has something to decide.
+    fn validate(&self, _options: &Options) -> Result<()> {
+        Ok(())
+    }
+    fn posture(&self, approval: Approval) -> Posture;
+    fn rules_allowing(&self, _denial: &Denial) -> Vec<String> {
+        Vec::new()
+    }
+    /// The least that makes the agent ask, so that a decider has something to decide.
     fn asking(&self, options: &Options) -> Posture;
     fn never_asks(&self, options: &Options) -> bool;
     /// Makes a home of the agent's own ready for a start with no first-run screen. Others may be using it.

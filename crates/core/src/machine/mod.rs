@@ -38,6 +38,7 @@ use std::time::Duration;
 
 pub use clock::{Clock, Time};
 pub use loops::LoopChange;
+pub use schema::Schema;
 pub use text::clean_prompt;
 
 use crate::agents::{Agent, Reader, Traits};

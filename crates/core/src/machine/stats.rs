@@ -54,7 +54,7 @@ impl Machine {
         let limit = turn.owner.as_ref().and_then(|owner| owner.max_tokens).or(self.options.max_tokens);
         if let Some(limit) = limit.filter(|limit| used.tokens() > limit.get() && turn.stopped.is_none()) {
             let error = Code::BudgetExceeded
-                .error(format!("The turn used {} tokens, and maxTokens is {limit}.", used.tokens()));
+                .error(format!("The turn used {} tokens, and `maxTokens` is {limit}.", used.tokens()));
             self.stop_turn(index, error.with("maxTokens", limit).with("usage", used));
         }
     }

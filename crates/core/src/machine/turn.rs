@@ -17,6 +17,7 @@ pub struct Owner {
     pub call: CallId,
     pub partial: bool,
     pub text_only: bool,
+    denials: bool,
     timeout: Option<Duration>,
     catch_up: Duration,
     pub since: Time,
@@ -38,6 +39,7 @@ impl Owner {
             call,
             partial: request.partial,
             text_only: request.text_only,
+            denials: request.denials,
             timeout: duration(request.timeout_ms),
             catch_up: duration(request.catch_up_ms).unwrap_or(limits::CATCH_UP),
             since: Time::ZERO,
@@ -223,10 +225,10 @@ impl Turn {
     fn only_unrecorded(&self, expected: &str) -> Option<String> {
         let message = self.displayed.last().filter(|_| self.displayed.len() == self.texts + 1)?;
         let whole = message.last.is_some_and(|last| message.next > last) && message.text.trim() == expected;
-        (whole
-            && self.id.is_some()
-            && self.owner.as_ref().is_some_and(|owner| owner.text_only && owner.max_tokens.is_none()))
-        .then(|| message.text.clone())
+        let is_served = |owner: &Owner| {
+            owner.text_only && owner.max_tokens.is_none() && (!owner.denials || self.calls.is_subset(&self.results))
+        };
+        (whole && self.id.is_some() && self.owner.as_ref().is_some_and(is_served)).then(|| message.text.clone())
     }
 
     /// An older CLI that is interrupted before its first token says so by nothing but going idle.

@@ -199,7 +199,7 @@ impl Machine {
         if let Some(call) =
             turn.owner.as_ref().filter(|owner| owner.partial && !text.is_empty()).map(|owner| owner.call)
         {
-            let (entry, event) = (turn.feed.clone(), TurnEvent::TextDelta { text });
+            let (entry, event) = (turn.feed.clone(), TurnEvent::TextDelta { text, message: index });
             self.feed(entry, || TurnPhase::Event { event: event.clone() });
             self.progress(call, Progress::Turn(event));
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use elwood_helper::ENV_MARK;
@@ -73,6 +73,12 @@ pub async fn resolve(options: &Options, context: &Context) -> Result<Environment
         };
     }
     Ok(environment)
+}
+
+/// The folder that `variable` names if that is absolute, and otherwise `usual` in the user's home.
+pub fn user_folder(environment: &Environment, variable: &str, usual: &str) -> PathBuf {
+    let absolute = |name| environment.get(OsStr::new(name)).map(PathBuf::from).filter(|path| path.is_absolute());
+    absolute(variable).unwrap_or_else(|| absolute("HOME").or_else(std::env::home_dir).unwrap_or("/".into()).join(usual))
 }
 
 /// The caller's variables win, so that `KEY=x elwood` uses that key. The desktop gives every app an SSH agent, so

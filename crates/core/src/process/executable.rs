@@ -65,6 +65,21 @@ pub(crate) fn locate(options: &Options, context: &Context, environment: &Environ
     })
 }
 
+/// An agent's program, as a launch would find it.
+pub struct Installed {
+    pub path: PathBuf,
+    pub version: Option<String>,
+}
+
+/// Fails as a launch would for a program that is missing or too old.
+pub async fn inspect(options: &Options, context: &Context) -> Result<Installed> {
+    let environment = &super::environment::resolve(options, context).await?;
+    let path = locate(options, context, environment)?;
+    let probe = Probe { helper: &context.helper, environment, cwd: &context.directory, limit: limits::VERSION_CHECK };
+    let version = check(&path, options, probe, &mut Vec::new()).await?;
+    Ok(Installed { path, version: version.map(|version| version.to_string()) })
+}
+
 /// Updates the CLI if asked to, and checks its version. `None` is a version that could not be read.
 pub(crate) async fn check(
     program: &Path,

@@ -13,15 +13,17 @@ use tokio::time::{Instant, sleep_until};
 
 use super::deciding::{Deciding, Verdict};
 use super::output::Output;
+use super::recorder::Recorder;
 use super::start::State;
 use super::{Link, Shared};
+use crate::activity::epoch_ms;
 use crate::hooks::server::{Request, Responder, Server};
 use crate::machine::{Clock, Effect, Machine, Setup};
 use crate::process::home::Home;
 use crate::process::launcher::{Ended, Launcher};
 use crate::process::pty::Pty;
 use crate::screen::Fed;
-use crate::transcript::Tail;
+use crate::transcript::{Line, Tail};
 use crate::{CallId, Code, Command, Event, HookId, Image, Result, Warning, limits};
 
 const READ_BYTES: usize = 16 << 10;
@@ -37,6 +39,7 @@ pub struct Process {
     pub server: Server,
     pub home: Home,
     pub deciding: Deciding,
+    pub recorder: Option<Recorder>,
 }
 
 pub struct Driver {
@@ -95,8 +98,7 @@ impl Driver {
     pub async fn run(mut self) {
         self.act();
         while let Some(wake) = self.wait().await {
-            let epoch_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-            self.machine.clock.set(self.epoch.elapsed(), epoch_ms);
+            self.machine.clock.set(self.epoch.elapsed(), epoch_ms(SystemTime::now()));
             // Whatever happened is judged against the screen and the transcript as they are now.
             let signs = self.read_terminal(if matches!(wake, Wake::Ended(_)) { READS_AT_EXIT } else { READS_AT_ONCE });
             if signs || !matches!(wake, Wake::Other | Wake::Command(..)) || self.polls_transcript() {
@@ -180,6 +182,7 @@ impl Driver {
 
     /// Empty `bytes` are the end of output.
     fn draw(&mut self, bytes: &[u8]) -> bool {
+        self.record(|recorder| recorder.output(bytes));
         let (mut fed, mut screen) = (Fed::default(), self.shared.screen.lock());
         if bytes.is_empty() {
             screen.finish(&mut fed)
@@ -216,9 +219,25 @@ impl Driver {
     }
 
     fn read_transcript(&mut self) {
-        let read = self.tail.as_mut().map(|tail| tail.read(&mut self.buffer, |line| self.machine.handle_line(line)));
+        let mut recorder = self.process.as_mut().and_then(|process| process.recorder.as_mut());
+        let take = |line: Line<'_>| {
+            if let (Some(recorder), Line::Whole(record)) = (&mut recorder, &line) {
+                recorder.transcript(record);
+            }
+            self.machine.handle_line(line);
+        };
+        let read = self.tail.as_mut().map(|tail| tail.read(&mut self.buffer, take));
         if let Some(Err(error)) = read {
             self.machine.handle_transcript_error(&error);
+        }
+    }
+
+    fn record(&mut self, add: impl FnOnce(&mut Recorder)) {
+        let Some(recorder) = self.process.as_mut().and_then(|process| process.recorder.as_mut()) else { return };
+        add(recorder);
+        if let Some(error) = recorder.failure.take() {
+            let message = format!("The recording has stopped: {error}");
+            self.machine.handle_warning(Warning::new(self.state.record.agent, "lifecycle", "record_failed", message));
         }
     }
 
@@ -240,6 +259,7 @@ impl Driver {
         if topic == EDITOR_TOPIC {
             self.machine.handle_editor(self.last_hook);
         } else {
+            self.record(|recorder| recorder.hook(&body));
             self.machine.handle_hook(self.last_hook, &topic, &body);
         }
     }
@@ -281,6 +301,7 @@ impl Driver {
     }
 
     fn perform(&mut self, effect: Effect) {
+        self.record(|recorder| recorder.effect(&effect));
         match (effect, &mut self.process) {
             (Effect::Emit(event), _) => {
                 if matches!(event, Event::Settled { .. } | Event::Status { .. }) {

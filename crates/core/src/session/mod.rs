@@ -3,6 +3,7 @@
 mod deciding;
 mod driver;
 mod output;
+mod recorder;
 mod start;
 
 use std::path::PathBuf;

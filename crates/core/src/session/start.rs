@@ -3,12 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use elwood_helper::home::SOCKET;
 
 use super::deciding::Deciding;
 use super::driver::{Driver, Process};
+use super::recorder::Recorder;
 use super::{Context, Link, Shared, pty_failed};
+use crate::activity::epoch_ms;
 use crate::deciders::Oracle;
 use crate::hooks::server::Server;
 use crate::machine::Setup;
@@ -30,13 +33,18 @@ pub struct State {
 }
 
 pub async fn run(options: Options, context: Context, terminal: Unattached, shared: Arc<Shared>, mut link: Link) {
-    match Box::pin(launch(options, context, terminal)).await {
+    match Box::pin(launch(options, context, terminal, &shared)).await {
         Ok((setup, state, process)) => Driver::new(setup, state, process, shared, link).run().await,
         Err(error) => link.failure = Some(error),
     }
 }
 
-async fn launch(mut options: Options, context: Context, terminal: Unattached) -> Result<(Setup, State, Process)> {
+async fn launch(
+    mut options: Options,
+    context: Context,
+    terminal: Unattached,
+    shared: &Shared,
+) -> Result<(Setup, State, Process)> {
     let (agent, mut warnings) = (options.agent, Vec::new());
     let mut state = open_state(&mut options, &context, &mut warnings)?;
     let cwd = state.record.cwd.clone();
@@ -89,6 +97,13 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
         cwd: cwd.clone(),
         resumed: conversation.is_some(),
     };
+    let size = shared.screen.lock().size();
+    let recorder = options.record.as_ref().map(|folder| {
+        let folder = context.directory.join(folder);
+        Recorder::create(&folder, agent, version, size)
+            .map_err(|error| bad_directory("record", &folder, error.to_string()))
+    });
+    let recorder = recorder.transpose()?;
     if let Some(store) = &mut state.store {
         store.create()?;
         // Another owner may have come and gone since the record was looked for.
@@ -104,7 +119,7 @@ async fn launch(mut options: Options, context: Context, terminal: Unattached) ->
     })?;
     let loops = std::mem::take(&mut state.loops);
     let setup = Setup { options, version, started, loops, listeners: context.listeners, warnings };
-    Ok((setup, state, Process { pty, launcher, server, home, deciding: Deciding::new(oracle) }))
+    Ok((setup, state, Process { pty, launcher, server, home, deciding: Deciding::new(oracle), recorder }))
 }
 
 impl State {
@@ -156,6 +171,7 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
         elwood_session_id: id,
         agent,
         cwd: cwd.clone(),
+        created_at: epoch_ms(SystemTime::now()),
         conversation_id: None,
         transcript_path: None,
         posture: options.posture(),
@@ -182,7 +198,7 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
     if options.elwood_session_id.is_some() {
         let stored = if store.lock()? { store.record()? } else { None };
         let stored = stored.map(|stored| match options.resume {
-            Some(Resume::IfPossible) if is_dropped(&stored) => Record { conversation_id: None, ..stored },
+            Some(Resume::IfPossible) if stored.is_dropped() => Record { conversation_id: None, ..stored },
             _ => stored,
         });
         match resumable(stored, &state.record, is_default) {
@@ -206,12 +222,6 @@ fn open_state(options: &mut Options, context: &Context, warnings: &mut Vec<Warni
     }
     state.store = Some(store);
     Ok(state)
-}
-
-/// Whether the CLI has removed the conversation, as it does with old ones. One that it has compressed is still there.
-fn is_dropped(stored: &Record) -> bool {
-    let is_gone = |path: &PathBuf| matches!(path.try_exists(), Ok(false));
-    stored.transcript_path.as_ref().is_some_and(|path| is_gone(path) && is_gone(&path.with_extension("jsonl.zst")))
 }
 
 fn resumable(stored: Option<Record>, asked: &Record, in_workspace: bool) -> Result<Record> {

@@ -1,12 +1,15 @@
 //! What a session leaves on disk so that it can be resumed: `<stateDir>/sessions/<id>/{session,loops}.json`.
 
+mod catalog;
 mod seal;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
+pub use catalog::{StateDir, StoredSession};
 pub(crate) use seal::Key;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,6 +18,7 @@ use crate::options::Posture;
 use crate::{AgentKind, Code, Error, LoopRequest, Result, limits};
 
 const DEFAULT_STATE_DIR: &str = ".elwood";
+const SESSIONS: &str = "sessions";
 const RECORD: &str = "session.json";
 const LOOPS: &str = "loops.json";
 
@@ -24,10 +28,20 @@ pub(crate) struct Record {
     pub elwood_session_id: String,
     pub agent: AgentKind,
     pub cwd: PathBuf,
+    /// Milliseconds since the Unix epoch.
+    pub created_at: u64,
     /// The CLI's own id, once it has something to resume.
     pub conversation_id: Option<String>,
     pub transcript_path: Option<PathBuf>,
     pub posture: Posture,
+}
+
+impl Record {
+    /// Whether the CLI has removed the conversation, as it does with old ones. One that it has compressed is still there.
+    pub fn is_dropped(&self) -> bool {
+        let is_gone = |path: &PathBuf| matches!(path.try_exists(), Ok(false));
+        self.transcript_path.as_ref().is_some_and(|path| is_gone(path) && is_gone(&path.with_extension("jsonl.zst")))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,7 +78,7 @@ pub(crate) fn not_found(id: &str) -> Error {
 }
 
 fn folder(state_dir: &Path, id: &str) -> PathBuf {
-    state_dir.join("sessions").join(id)
+    state_dir.join(SESSIONS).join(id)
 }
 
 /// One session's folder. Whoever holds its lock is the session's one live owner.
@@ -121,7 +135,18 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             folder => folder.map_err(failed)?,
         };
-        match folder.try_lock() {
+        // A shared lock is only a listing's look at whether the session is live, and is gone in a moment.
+        let began = Instant::now();
+        let is_looked_at = || folder.try_lock_shared().is_ok() && folder.unlock().is_ok();
+        let taken = loop {
+            match folder.try_lock() {
+                Err(TryLockError::WouldBlock) if began.elapsed() < limits::LISTING_LOOK && is_looked_at() => {
+                    std::thread::yield_now();
+                }
+                taken => break taken,
+            }
+        };
+        match taken {
             Ok(()) => self.lock = Some(folder),
             Err(TryLockError::Error(error)) => return Err(failed(error)),
             Err(TryLockError::WouldBlock) => {

@@ -3,7 +3,6 @@
 //! The default state directory is in the workspace, where the agent can write and where a clone can bring files. A
 //! record decides where the agent runs and what it may do, so each file carries an HMAC under a key kept elsewhere.
 
-use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -20,6 +19,7 @@ use crate::process::environment::Environment;
 
 const SCHEMA_VERSION: u64 = 1;
 
+#[derive(Clone)]
 pub struct Key {
     path: PathBuf,
     secret: Vec<u8>,
@@ -27,9 +27,7 @@ pub struct Key {
 
 impl Key {
     pub fn path(environment: &Environment) -> PathBuf {
-        let absolute = |name| environment.get(OsStr::new(name)).map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = || absolute("HOME").or_else(std::env::home_dir).unwrap_or("/".into()).join(".local/state");
-        absolute("XDG_STATE_HOME").unwrap_or_else(home).join("elwood/record.key")
+        super::StateDir::of_user(environment).join("record.key")
     }
 
     pub fn load_or_create(path: &Path) -> io::Result<Self> {

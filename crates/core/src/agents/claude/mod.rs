@@ -7,6 +7,7 @@ mod hooks;
 mod launch;
 mod login;
 mod prompt;
+mod rules;
 mod screen;
 mod stats;
 mod transcript;
@@ -18,7 +19,6 @@ use serde_json::Value;
 
 use super::*;
 use crate::limits;
-use crate::options::one_of;
 
 pub struct Claude;
 
@@ -31,6 +31,7 @@ static TRAITS: Traits = Traits {
     minimum: OLDEST,
     options: &["permissionMode", "allowedTools", "disallowedTools", "tools", "name", "settingsOverrides"],
     efforts: &["low", "medium", "high", "xhigh", "max"],
+    choices: &[("permissionMode", &["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"])],
     hooks: hooks::NAMES,
     tools: hooks::TOOLS,
     turn_field: "prompt_id",
@@ -57,17 +58,19 @@ impl Agent for Claude {
         &TRAITS
     }
 
-    fn validate(&self, options: &Options) -> Result<()> {
-        let modes = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
-        one_of("permissionMode", &options.permission_mode, &modes)
+    fn posture(&self, approval: Approval) -> Posture {
+        let mode = if approval == Approval::Gated { "default" } else { "dontAsk" };
+        // No mode is read-only: an allow rule in any settings file would still let a command write.
+        let tools = (approval == Approval::Readonly).then(|| ["Read", "Grep", "Glob"].map(String::from).into());
+        Posture { permission_mode: Some(mode.into()), tools, ..Posture::default() }
     }
 
-    fn unattended(&self) -> Posture {
-        Posture { permission_mode: Some("dontAsk".into()), ..Posture::default() }
+    fn rules_allowing(&self, denial: &Denial) -> Vec<String> {
+        rules::allowing(denial)
     }
 
     fn asking(&self, _: &Options) -> Posture {
-        Posture { permission_mode: Some("default".into()), ..Posture::default() }
+        self.posture(Approval::Gated)
     }
 
     fn never_asks(&self, options: &Options) -> bool {

@@ -74,12 +74,11 @@ fn assistant(message: &Value) -> Vec<Fact> {
 fn user(record: &Value) -> Vec<Fact> {
     let content = &record["message"]["content"];
     let result = |block: &Value| {
-        Some(Fact::ToolResult {
-            id: block.owned("tool_use_id")?,
-            output: content_text(&block["content"], "\n"),
-            is_error: block.flag("is_error"),
-            denied: record["permissionDecision"]["decision"] == "reject",
-        })
+        let (output, is_error) = (content_text(&block["content"], "\n"), block.flag("is_error"));
+        let withheld =
+            is_error && output.starts_with("<tool_use_error>") && output.contains("is disabled for this session");
+        let denied = withheld || record["permissionDecision"]["decision"] == "reject";
+        Some(Fact::ToolResult { id: block.owned("tool_use_id")?, output, is_error, denied })
     };
     let results: Vec<Fact> = record["message"].list("content").iter().filter_map(result).collect();
     if !results.is_empty() || record.flag("isMeta") || record.flag("isCompactSummary") {

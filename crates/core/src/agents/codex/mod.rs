@@ -16,7 +16,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::*;
-use crate::options::one_of;
 
 pub struct Codex;
 
@@ -32,6 +31,10 @@ static TRAITS: Traits = Traits {
     minimum: OLDEST,
     options: &["sandbox", "approvalPolicy", "profile", "configOverrides"],
     efforts: &["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"],
+    choices: &[
+        ("sandbox", &["read-only", "workspace-write", "danger-full-access"]),
+        ("approvalPolicy", &["untrusted", "on-request", "never"]),
+    ],
     hooks: hooks::NAMES,
     tools: &["Bash", "apply_patch"],
     turn_field: "turn_id",
@@ -59,13 +62,16 @@ impl Agent for Codex {
     }
 
     fn validate(&self, options: &Options) -> Result<()> {
-        one_of("sandbox", &options.sandbox, &["read-only", "workspace-write", "danger-full-access"])?;
-        one_of("approvalPolicy", &options.approval_policy, &["untrusted", "on-request", "never"])?;
         launch::validate_overrides(options)
     }
 
-    fn unattended(&self) -> Posture {
-        Posture { sandbox: Some("workspace-write".into()), approval_policy: Some("never".into()), ..Posture::default() }
+    fn posture(&self, approval: Approval) -> Posture {
+        let (sandbox, policy) = match approval {
+            Approval::Auto => ("workspace-write", "never"),
+            Approval::Gated => ("workspace-write", "on-request"),
+            Approval::Readonly => ("read-only", "never"),
+        };
+        Posture { sandbox: Some(sandbox.into()), approval_policy: Some(policy.into()), ..Posture::default() }
     }
 
     fn asking(&self, options: &Options) -> Posture {

@@ -12,6 +12,12 @@ use crate::agents::{Fact, Failure, Reader};
 use crate::json::{Fields, content_text};
 use crate::{Hook, Usage};
 
+/// What the model is told of a call that was not let run.
+const REFUSALS: [&str; 3] = ["blocked by PreToolUse hook", "rejected by user", "approval policy is Never; reject"];
+/// A command that the sandbox stopped gets no record of its own, and the model is told only the system's error.
+const SANDBOX_REFUSAL: &str =
+    if cfg!(target_os = "macos") { "Operation not permitted" } else { "Read-only file system" };
+
 #[derive(Default)]
 pub struct Rollout {
     /// The model's calls that have no output yet.
@@ -137,9 +143,10 @@ impl Rollout {
         let told = content_text(&item["output"], "");
         let has_header = ["Script ", "Chunk ID", "Wall time", "Exit code"].iter().any(|start| told.starts_with(start));
         let (header, output) = told.split_once("\nOutput:\n").filter(|_| has_header).unwrap_or(("", &told));
-        let denied = ["blocked by PreToolUse hook", "rejected by user"].iter().any(|sign| output.contains(sign))
+        let denied = REFUSALS.iter().any(|sign| output.contains(sign))
             && !header.contains("exited with code")
             && !header.starts_with("Script completed");
+        let denied = denied || (output.contains(SANDBOX_REFUSAL) && !header.contains("exited with code 0"));
         let is_error = denied || header.starts_with("Script failed");
         let result = |id: String| Fact::ToolResult { id, output: output.into(), is_error, denied };
         if reported.is_empty() {

@@ -14,10 +14,25 @@ use crate::{AgentKind, Hook, Size};
 
 const REWRITE: &str = "ELWOOD_REWRITE_EXPECTED";
 
-fn recordings(kind: AgentKind, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(kind.name());
+fn files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| wanted(path.file_name().unwrap().to_str().unwrap())).collect();
+    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().unwrap().to_str().unwrap()
+}
+
+/// The agent that the `record` option names a file after.
+fn recorded_by(path: &Path) -> Option<AgentKind> {
+    AgentKind::ALL.into_iter().find(|kind| name(path).starts_with(&format!("{}-", kind.name())))
+}
+
+fn recordings(kind: AgentKind, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings");
+    let mut paths = files(&root);
+    paths.retain(|path| recorded_by(path).map_or(path.starts_with(root.join(kind.name())), |by| by == kind));
+    paths.retain(|path| wanted(name(path)));
     assert!(!paths.is_empty());
     paths.sort();
     paths
@@ -25,7 +40,7 @@ fn recordings(kind: AgentKind, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
 
 fn compare(recording: &Path, actual: &[String]) {
     let path = recording.with_extension("expected");
-    if std::env::var_os(REWRITE).is_some() {
+    if std::env::var_os(REWRITE).is_some() || (recorded_by(recording).is_some() && !path.exists()) {
         return fs::write(path, actual.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
     }
     let (expected, actual) = (fs::read_to_string(&path).unwrap_or_default(), actual.join("\n"));
@@ -48,7 +63,7 @@ fn splits(bytes: &[u8]) -> [Vec<&[u8]>; 3] {
 
 struct Cast {
     size: Size,
-    /// Seconds, `o` for output or `i` for input, and the text.
+    /// Seconds, `o` for output, `i` for input or `r` for a new size, and the text.
     events: Vec<(f64, String, String)>,
 }
 
@@ -97,6 +112,10 @@ fn timeline(kind: AgentKind, cast: &Cast) -> Vec<String> {
     let (mut last_view, mut last_title) = (String::new(), None);
     for (time, direction, text) in &cast.events {
         let mut note = |line: String| lines.push(format!("{time:6.3}  {line}"));
+        if let Some((cols, rows)) = text.split_once('x').filter(|_| direction == "r") {
+            screen.resize(Size { cols: cols.parse().unwrap(), rows: rows.parse().unwrap() });
+            continue;
+        }
         if direction != "o" {
             let is_answer = ["\x1b]", "\x1bP", "\x1b[?"].iter().any(|start| text.starts_with(start))
                 || (text.starts_with("\x1b[") && text.ends_with(['R', 'y']));
@@ -140,7 +159,7 @@ fn check_splits(kind: AgentKind) {
         let cast = Cast::read(&path);
         let recorded: Vec<_> = cast.output().collect();
         // A CLI wipes its screen as it exits, so the screens are also compared along the way.
-        let parts: Vec<_> = recorded.chunks(recorded.len().div_ceil(5)).collect();
+        let parts: Vec<_> = recorded.chunks(recorded.len().div_ceil(5).max(1)).collect();
         let mut screens = [(); 4].map(|()| Screen::new(cast.size, true));
         for part in parts {
             let bytes = part.concat();

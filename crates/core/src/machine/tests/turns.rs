@@ -153,7 +153,7 @@ fn pieces_of_a_message_are_given_in_order_however_they_arrive() {
     rig.display("m", 1, "b", false);
     rig.display("m", 0, "a", false);
     rig.display("m", 2, "c", true);
-    assert_eq!(rig.progress(call), ["ab", "c"].map(|text| TurnEvent::TextDelta { text: text.into() }));
+    assert_eq!(rig.progress(call), ["ab", "c"].map(|text| TurnEvent::TextDelta { text: text.into(), message: 0 }));
 }
 
 #[test]
