@@ -120,5 +120,5 @@ export function elwood(args, { input = "", program = command, env, ...options } 
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   child.stdin.on("error", () => {}).end(input);
   const done = new Promise((resolve) => child.on("close", (status) => resolve({ status, ...output })));
-  return Object.assign(done, { child });
+  return Object.assign(done, { child, output });
 }

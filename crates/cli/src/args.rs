@@ -1,98 +1,114 @@
-//! The command line.
+//! The command line: which command it names, and what to say when it is wrong.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{CommandFactory, Parser};
-use elwood_core::AgentKind;
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::failure::Failure;
-use crate::model::ModelArgs;
+use crate::commands::{config, doctor, interactive, models, sessions};
+use crate::failure::{Failure, Outcome};
+use crate::flags::{ResumeFlags, RunFlags};
+use crate::output::Format;
 
-/// As the first word, these are never the start of a prompt.
-#[rustfmt::skip]
-const RESERVED: [&str; 15] = [
-    "config", "sessions", "resume", "models", "interactive", "doctor", "completions", "serve", "agents", "schedule",
-    "profile", "secret", "search", "goal", "mcp",
-];
+/// As the first word, these are never the start of a prompt either.
+const RESERVED: [&str; 8] = ["serve", "agents", "schedule", "profile", "secret", "search", "goal", "mcp"];
+
+#[derive(Parser)]
+#[command(name = "elwood", bin_name = "elwood", args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Send a prompt and print the answer (the default)
+    #[command(version, display_name = "elwood")]
+    Run(RunFlags),
+    /// Send a prompt to a kept session
+    Resume(ResumeFlags),
+    /// List or remove kept sessions
+    Sessions(sessions::Flags),
+    /// Use the agent's own interface, with Elwood's settings and sessions
+    Interactive(interactive::Flags),
+    /// List an agent's models
+    Models(models::Flags),
+    /// Read or change the saved defaults
+    Config(config::Flags),
+    /// Check that each installed agent works, offline and at no cost
+    Doctor(doctor::Flags),
+    /// Print a completion script
+    Completions { shell: clap_complete::Shell },
+}
 
 pub enum Invocation {
-    Run(RunArgs),
-    Model(ModelArgs),
+    Action(Box<Action>),
     Print(String),
 }
 
-/// Sends a prompt to the real, interactive Claude Code or Codex, and prints the answer.
-///
-/// Piped input is added to the prompt after a blank line. The agent never asks: Claude Code runs in dontAsk mode, and
-/// Codex in its workspace-write sandbox.
-#[derive(Parser)]
-#[command(
-    name = "elwood",
-    bin_name = "elwood",
-    version,
-    override_usage = "elwood [run] [OPTIONS] [PROMPT]...",
-    args_override_self = true
-)]
-pub struct RunArgs {
-    /// The prompt; its words are joined with spaces
-    pub prompt: Vec<String>,
-    /// The agent to use [default: the first that is installed]
-    #[arg(long, value_parser = agent_parser())]
-    pub agent: Option<AgentKind>,
-    /// The directory to work in
-    #[arg(short = 'C', long, value_name = "DIR")]
-    pub cwd: Option<PathBuf>,
-    /// Accept the agent's trust dialog for this directory (the default)
-    #[arg(long, overrides_with = "no_trust")]
-    trust: bool,
-    /// Fail instead of accepting a trust dialog
-    #[arg(long)]
-    pub no_trust: bool,
-    /// Do not read the environment of your login shell
-    #[arg(long)]
-    pub no_login_shell: bool,
-    /// Talk to a scripted model from a scratch home, with no account and at no cost
-    #[arg(long)]
-    pub scripted: bool,
-    /// A JSON file of replies for the scripted model
-    #[arg(long, value_name = "FILE", requires = "scripted")]
-    pub rules: Option<PathBuf>,
+/// The commands and the flags of `run` together, as help and completion show them.
+fn whole() -> clap::Command {
+    RunFlags::augment_args(Cli::command())
+        .about("Sends a prompt to the real, interactive Claude Code or Codex, and prints the answer")
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommand_required(false)
+        .args_conflicts_with_subcommands(true)
+        .override_usage("elwood [run] [OPTIONS] [PROMPT]...\n       elwood <COMMAND>")
+        .after_help("Exit status: 0 success, 1 failure, 2 bad usage, 124 timeout, 128 + the number of a signal.")
 }
 
-fn agent_parser() -> impl TypedValueParser<Value = AgentKind> {
-    let named = |name: String| AgentKind::ALL.into_iter().find(|agent| agent.name() == name).unwrap_or_default();
-    PossibleValuesParser::new(AgentKind::ALL.map(AgentKind::name)).map(named)
+pub fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut whole(), "elwood", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
-#[derive(Parser)]
-struct ModelCommand {
-    #[command(flatten)]
-    args: ModelArgs,
+pub fn as_prompt(word: &str) -> String {
+    format!("To send it as a prompt, use `elwood run {word} …`.")
 }
 
-pub fn parse(argv: Vec<OsString>) -> Result<Invocation, Failure> {
-    let help = || Ok(Invocation::Print(RunArgs::command().render_long_help().to_string()));
-    let as_prompt = |word: &str| format!("To send it as a prompt, use `elwood run {word} …`.");
-    let parsed = match argv.get(1).map(|word| word.to_string_lossy()).as_deref() {
-        None => return help(),
-        Some("help") if argv.len() == 2 || (argv.len() == 3 && argv[2] == "run") => return help(),
-        Some("help") => return Err(Failure::usage(format!("There is no help on that. {}", as_prompt("help")))),
-        Some(word) if RESERVED.contains(&word) => {
-            return Err(Failure::usage(format!(
-                "`{word}` is reserved for a command that this version lacks. {}",
-                as_prompt(word)
-            )));
-        }
-        Some("__scripted-model") => {
-            ModelCommand::try_parse_from(&argv[1..]).map(|command| Invocation::Model(command.args))
-        }
-        Some("run") => RunArgs::try_parse_from(&argv[1..]).map(Invocation::Run),
-        Some(_) => RunArgs::try_parse_from(&argv).map(Invocation::Run),
+/// The `--output` that the words ask for, even if they are otherwise wrong.
+pub fn format_named(argv: &[OsString]) -> Option<Format> {
+    let words: Vec<_> = argv.iter().take_while(|word| *word != "--").map(|word| word.to_string_lossy()).collect();
+    let value = |pair: &[std::borrow::Cow<'_, str>]| {
+        Format::named(if pair[0] == "--output" { &pair[1] } else { pair[1].strip_prefix("--output=")? })
     };
-    parsed.or_else(|error| match error.use_stderr() {
-        true => Err(Failure::usage(error.to_string().trim_start_matches("error: ").trim_end())),
-        false => Ok(Invocation::Print(error.to_string())),
-    })
+    words.windows(2).rev().find_map(value)
+}
+
+pub fn parse(argv: &[OsString]) -> Outcome<Invocation> {
+    let help = || Ok(Invocation::Print(whole().render_help().to_string()));
+    let first = match argv.get(1).map(|word| word.to_string_lossy()) {
+        Some(word) if word != "help" || argv.len() > 2 => word,
+        _ => return help(),
+    };
+    if RESERVED.contains(&&*first) {
+        let problem = format!("`{first}` is reserved for a command that this version lacks.");
+        return Err(Failure::usage(format!("{problem} {}", as_prompt(&first))));
+    }
+    let named = first == "help" || Action::has_subcommand(&first);
+    let implied = (!named).then(|| "run".into());
+    match Cli::try_parse_from(argv[..1].iter().cloned().chain(implied).chain(argv[1..].iter().cloned())) {
+        Ok(cli) => Ok(Invocation::Action(Box::new(cli.action))),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp && !named => help(),
+        Err(error) if !error.use_stderr() => Ok(Invocation::Print(error.to_string())),
+        Err(error) => {
+            let text = error.to_string();
+            let lines = text.trim_start_matches("error: ").lines().filter(|line| !line.is_empty());
+            let problem: Vec<_> =
+                lines.take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more")).collect();
+            let cure = match &*first {
+                "help" => as_prompt("help"),
+                _ if !named || first == "run" => "See `elwood --help`.".into(),
+                _ => format!("See `elwood help {first}`. {}", as_prompt(&first)),
+            };
+            Err(Failure::usage(format!("{}\n{cure}", problem.join("\n"))))
+        }
+    }
+}
+
+#[test]
+fn the_commands_are_well_formed() {
+    Cli::command().debug_assert();
+    whole().debug_assert();
 }

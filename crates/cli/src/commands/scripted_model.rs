@@ -4,16 +4,18 @@
 //! of input is answered with the array of requests so far. The end of input stops the model, so it cannot outlive its
 //! parent.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::Parser;
 use elwood_scripted::{Model, RequestLog, Rules, prepare_home};
 use serde::Serialize;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::mpsc;
 
-#[derive(clap::Args, Debug)]
+#[derive(Parser, Debug)]
 pub struct ModelArgs {
     /// The scratch home to prepare
     #[arg(long, value_name = "DIR")]
@@ -24,6 +26,10 @@ pub struct ModelArgs {
     /// A JSON file of scripted replies
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
+}
+
+pub fn asked_for(argv: &[OsString]) -> Option<ModelArgs> {
+    (argv.get(1)? == "__scripted-model").then(|| ModelArgs::parse_from(&argv[1..]))
 }
 
 pub async fn serve(args: ModelArgs) -> Result<(), String> {
