@@ -170,6 +170,10 @@ pub(crate) trait Agent: Sync {
     /// How to enter `text` so that the model gets it as text.
     fn enter_prompt(&self, text: &str, version: Option<Version>) -> Entry;
     fn enter_command(&self, text: &str) -> Entry;
+    /// Why the command `name`, which has left the composer, has not run, if the screen's `lines` say.
+    fn withholds(&self, _name: &str, _lines: &[String]) -> Option<Withheld> {
+        None
+    }
     /// Whether the CLI would pass `text` on whole.
     fn takes_whole(&self, text: &str) -> bool;
     /// Whether the agent has a tool that reads a file.

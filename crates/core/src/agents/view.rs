@@ -77,6 +77,13 @@ pub enum MenuKind {
     Unknown,
 }
 
+/// Why a command that was entered has not run.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Withheld {
+    Queued,
+    Refused,
+}
+
 /// The ways in which a row can start.
 pub type Rows = &'static [&'static str];
 

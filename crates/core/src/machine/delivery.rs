@@ -13,7 +13,7 @@ use super::routine::Routine;
 use super::text::{Fingerprint, spill_notice};
 use super::turns::Sender;
 use super::{ENTER, Effect, Machine, Time, paste};
-use crate::agents::Entry;
+use crate::agents::{Entry, Withheld};
 use crate::{Code, Error, HookId, Origin, Reply, Result, limits};
 
 const OPEN_EDITOR: &str = "\x07";
@@ -22,6 +22,8 @@ const SPILL_HEAD_CHARS: usize = 2000;
 pub struct Delivery {
     pub task: Task,
     text: String,
+    /// The name of the command, if it is one.
+    command: Option<String>,
     fingerprint: Option<Fingerprint>,
     bytes: usize,
     steps: VecDeque<Step>,
@@ -96,6 +98,7 @@ impl Machine {
             spill = Some(std::mem::replace(&mut text, head));
         }
         self.delivery = Some(Delivery {
+            command: text.split_whitespace().next().filter(|_| !task.is_prompt()).map(str::to_owned),
             task,
             bytes: text.len(),
             text,
@@ -211,11 +214,12 @@ impl Machine {
                 *asked = now;
                 self.write(OPEN_EDITOR);
             }
+            Wait::Receipt { .. } if self.withholds(&delivery.command) == Some(Withheld::Queued) => {}
             Wait::Receipt { .. } if self.screen.fresh && !delivery.task.is_prompt() && draft != Some(true) => {
                 return Ok(true);
             }
             Wait::Receipt { .. } if !delivery.task.is_prompt() && self.screen.holds_refused_command() => {
-                return Err(Error::invalid("command", format!("{} has no such command", self.traits.title)));
+                return Err(self.no_such_command());
             }
             // Some versions give no receipt for queued input until the tool that is being held has run.
             Wait::Receipt { .. } if delivery.mid_turn && draft == Some(false) => return Ok(true),
@@ -252,6 +256,14 @@ impl Machine {
             }
             _ => format!("{title} did not show the prompt in its composer. Nothing was sent."),
         }))
+    }
+
+    pub(super) fn withholds(&self, command: &Option<String>) -> Option<Withheld> {
+        self.agent.withholds(command.as_deref()?, &self.screen.lines)
+    }
+
+    pub(super) fn no_such_command(&self) -> Error {
+        Error::invalid("command", format!("{} has no such command", self.traits.title))
     }
 
     fn type_next(&mut self, delivery: &mut Delivery) {
@@ -303,7 +315,7 @@ impl Machine {
             }
             return;
         };
-        self.routine = Some(Routine::new(delivery.task, self.clock.now()));
+        self.routine = Some(Routine::new(delivery.task, delivery.command, self.clock.now()));
     }
 
     /// Ends the delivery if `text` is its prompt.

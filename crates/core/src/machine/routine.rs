@@ -2,19 +2,21 @@
 
 use super::queue::{Caller, Goal, Task};
 use super::{Machine, Time};
+use crate::agents::Withheld;
 use crate::{Reply, Result, limits};
 
 /// A task whose command has been entered. It keeps the terminal to itself until it ends.
 pub struct Routine {
     pub task: Task,
+    command: Option<String>,
     pub since: Time,
     /// The result, while the routine's screen is being closed.
     closing: Option<Result<Reply>>,
 }
 
 impl Routine {
-    pub fn new(task: Task, since: Time) -> Self {
-        Self { task, since, closing: None }
+    pub fn new(task: Task, command: Option<String>, since: Time) -> Self {
+        Self { task, command, since, closing: None }
     }
 }
 
@@ -27,6 +29,7 @@ impl Machine {
             (_, Goal::Compact(compaction)) => self.advance_compaction(compaction, routine.since),
             (_, Goal::Models(picker)) => self.advance_picker(picker),
             (_, Goal::Login(login)) => self.advance_login(call, login),
+            _ if self.withholds(&routine.command) == Some(Withheld::Refused) => Some(Err(self.no_such_command())),
             // The next prompt must not run into a menu that the command is about to open.
             _ => (self.turns.any_open()
                 || self.screen.has_draft().is_none()

@@ -130,6 +130,10 @@ impl Agent for Codex {
         Entry::Paste(format!("{text} "))
     }
 
+    fn withholds(&self, name: &str, lines: &[String]) -> Option<Withheld> {
+        screen::withholds(name, lines)
+    }
+
     fn takes_whole(&self, text: &str) -> bool {
         text.chars().count() + 2 <= LONGEST_MESSAGE_CHARS
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::agents::{Composer, Menu, MenuKind, Rows, View};
+use crate::agents::{Composer, Menu, MenuKind, Rows, View, Withheld};
 use crate::screen::Grid;
 use crate::{AgentKind, Warning};
 
@@ -89,6 +89,18 @@ pub fn classify(menu: &Menu) -> MenuKind {
     } else {
         MenuKind::Unknown
     }
+}
+
+/// Codex reports itself idle before its conversation is set up, and queues what is entered until then. A command that
+/// it refuses from the queue does not return to the composer.
+pub fn withholds(name: &str, lines: &[String]) -> Option<Withheld> {
+    let composer = lines.iter().rposition(|line| line.starts_with(['›', '»']))?;
+    let entry = lines[..composer].iter().rposition(|line| line.starts_with(|c| c != ' '))?;
+    let queued = |line: &String| line.split_whitespace().take(2).eq(["↳", name]);
+    if lines[entry..composer].iter().any(queued) {
+        return Some(Withheld::Queued);
+    }
+    lines[entry].starts_with(&format!("• Unrecognized command '{name}'")).then_some(Withheld::Refused)
 }
 
 /// Notices start at the left edge, where nothing that the model says can stand.

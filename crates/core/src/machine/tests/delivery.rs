@@ -247,3 +247,29 @@ fn a_prompt_over_the_clis_limit_goes_whole_into_a_file() {
     assert!(rig.spilled == Some(prompt));
     assert_eq!(rig.warnings(), ["prompt_spilled"]);
 }
+
+#[test]
+fn a_command_that_codex_queues_settles_only_once_it_has_been_run_or_refused() {
+    let show = |rig: &mut Rig, above: &[&str]| {
+        let lines = above.iter().chain(&["", "› Ask Codex to do anything"]).map(|&line| line.into());
+        rig.machine.handle_view(Some(empty()), lines.collect());
+        rig.act();
+    };
+    for refused in ["/mine", "/earlier"] {
+        let mut rig = Rig::ready(Codex);
+        let call = rig.call(Command::RunCommand { text: "/mine now".into() });
+        rig.show(draft("/mine now"));
+        show(&mut rig, &["• Queued follow-up inputs", "  ↳ /mine now", "    shift+← edit last queued message"]);
+        rig.written();
+        rig.wait(limits::COMMAND_START * 10);
+        show(&mut rig, &[]);
+        rig.assert_pending(call);
+        show(&mut rig, &[&format!("• Unrecognized command '{refused}'. Type \"/\" for a list of supported commands.")]);
+        rig.wait(limits::COMMAND_START);
+        match refused {
+            "/mine" => assert_eq!(rig.error(call).code, Code::InvalidArgument),
+            _ => rig.assert_done(call),
+        }
+        assert_eq!(rig.written(), "");
+    }
+}
