@@ -9,6 +9,7 @@ import {
   collect,
   failure,
   forEachAgent,
+  GATED,
   ready,
   shows,
   test,
@@ -43,15 +44,19 @@ forEachAgent(({ agent, open }) => {
   });
 
   test("guidance joins a turn at its next tool result, and passes a waiting message", async (t) => {
-    const { session, prompts } = await open(t);
+    const { session, prompts, path } = await open(t);
     const running = hook(session, "PreToolUse");
-    await session.sendMessage("@@bash sleep 3");
+    await session.sendMessage(`@@bash ${GATED}`);
     await running;
     const [steered, waited] = [replied(session, "steered"), replied(session, "waited")];
     const statuses = collect(session, "status", ({ status }) => status);
-    await Promise.all([session.sendMessage("@@say waited"), session.sendGuidance("@@say steered"), steered, waited]);
+    const sent = [session.sendMessage("@@say waited"), session.sendGuidance("@@say steered")];
+    // Calls are taken in order, so both are in the queue once this one is answered.
+    await session.listLoops();
+    writeFileSync(path("go"), "");
+    await Promise.all([...sent, steered, waited]);
     await ready(session);
-    assert.deepEqual(await prompts(), ["@@bash sleep 3", "@@say steered", "@@say waited"]);
+    assert.deepEqual(await prompts(), [`@@bash ${GATED}`, "@@say steered", "@@say waited"]);
     assert.deepEqual(statuses, ["ready", "running", "ready"]);
   });
 

@@ -108,6 +108,9 @@ export const shows = (session, text) => until(() => session.session?.terminal.sn
 export const digest = (text) => `${createHash("sha256").update(text).digest("hex")} ${Buffer.byteLength(text)}`;
 export const gitInit = (cwd) => execFileSync("git", ["init", "--quiet"], { cwd });
 
+/** A shell command that runs until the file "go" is in its folder. */
+export const GATED = "until [ -e go ]; do sleep 0.05; done";
+
 /** Whether a process's command line holds `marker`. It works for those in a sandbox's own namespace too. */
 export function isRunning(marker) {
   return execFileSync("ps", ["-A", "-o", "args="], { encoding: "utf8" }).includes(marker);

@@ -174,6 +174,13 @@ impl Machine {
             && !self.hooks.tool_may_ask(&self.clock)
     }
 
+    /// Whether input for the running turn is kept back by nothing but a screen that is being drawn.
+    pub(super) fn input_awaits_frame(&self) -> bool {
+        self.turns.takes_input()
+            && self.queue.operations.iter().any(|op| op.when == When::Now)
+            && self.screen.is_redrawing(&self.clock)
+    }
+
     /// Starts the next operation if one can go, and tells whether it did.
     pub(super) fn dispatch(&mut self) -> bool {
         if self.delivery.as_ref().is_none_or(|delivery| delivery.is_entered()) && !self.queue.held_keys.is_empty() {

@@ -88,6 +88,14 @@ impl Screens {
         })
     }
 
+    pub fn is_redrawing(&self, clock: &Clock) -> bool {
+        match self.view {
+            _ if !self.fresh => true,
+            View::Unknown(_) | View::Loading => !clock.passed(self.since, limits::UNKNOWN_SCREEN),
+            View::Composer(_) | View::Menu(_) => false,
+        }
+    }
+
     /// Codex leaves a command that it refuses in the composer, with the cursor at its start.
     pub fn holds_refused_command(&self) -> bool {
         self.composer().is_some_and(|composer| composer.content == Content::Unsure && composer.text.starts_with('/'))

@@ -51,6 +51,36 @@ fn nothing_is_typed_while_any_released_tool_is_unfinished() {
 }
 
 #[test]
+fn a_tool_result_that_comes_during_a_redraw_waits_for_the_input_that_is_to_join_it() {
+    let redraws: [fn(&mut Rig); 2] = [Rig::blur, |rig| rig.show(View::Unknown("half a frame".into()))];
+    for redraw in redraws {
+        each(|rig| {
+            rig.begin(request("one"));
+            rig.call_tool("a");
+            rig.steer("two");
+            redraw(rig);
+            let result = rig.post_tool("a");
+            assert_eq!((rig.written().as_str(), rig.answer(result)), ("", None));
+            rig.show(empty());
+            assert_eq!((rig.written(), rig.answer(result)), (rig.paste("two"), None));
+        });
+    }
+}
+
+#[test]
+fn a_screen_that_stays_unknown_does_not_keep_a_tool_result() {
+    each(|rig| {
+        rig.begin(request("one"));
+        rig.call_tool("a");
+        rig.steer("two");
+        rig.show(View::Unknown("a pager".into()));
+        let result = rig.post_tool("a");
+        rig.wait(limits::UNKNOWN_SCREEN);
+        assert_eq!((rig.written().as_str(), rig.answer(result)), ("", Some("")));
+    });
+}
+
+#[test]
 fn a_tool_that_ends_with_no_hook_is_finished_by_its_record() {
     each(|rig| {
         rig.begin(request("one"));
