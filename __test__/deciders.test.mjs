@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { ClaudeSession } from "elwood";
-import { ask, askingOptions, decisions, raised } from "./support/dialogs.mjs";
+import { ask, askingOptions, assertAnswers, decisions, raised } from "./support/dialogs.mjs";
 import {
   assert,
   blocked,
@@ -113,10 +113,10 @@ forEachAgent(
       }
       assert.ok(exists("kept"));
       assert.equal(await session.send("@@bash echo fine\nrm -rf is only in the prompt"), "Result: fine");
-      assert.match(
-        await session.send(ask(agent, ["Which?", ["One", "Two (Recommended)"]], ["And?", ["Three", "Four"]])),
-        /Two.*Three/s,
+      const told = await session.send(
+        ask(agent, ["Which?", ["One", "Two (Recommended)"]], ["And?", ["Three", "Four"]]),
       );
+      assertAnswers(agent, told, { "Which?": "Two (Recommended)", "And?": "Three" });
     });
 
     test("maxInteractions bounds a turn", async (t) => {

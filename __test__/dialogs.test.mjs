@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClaudeSession } from "elwood";
-import { ask, askingOptions, decisions, listening, raceGuidance, raised } from "./support/dialogs.mjs";
+import { ask, askingOptions, assertAnswers, decisions, listening, raceGuidance, raised } from "./support/dialogs.mjs";
 import {
   assert,
   blocked,
@@ -95,10 +95,7 @@ forEachAgent(({ agent, open, reports }) => {
         answers: [pick(second, "Large"), pick(first, ...fruit), { questionId: third.id, text: "Cy" }],
       }));
       assert.equal(steps.request.questions[0].selection, agent === "claude" ? "multiple" : "single");
-      const keys = agent === "claude" ? ["Fruit.", "Size.", "Name."] : ["step1", "step2", "step3"];
-      for (const [n, value] of [fruit.join(", "), "Large", "Cy"].entries()) {
-        assert.match(steps.text, new RegExp(`"${keys[n]}"(="|:[^}]*)${value}"`));
-      }
+      assertAnswers(agent, steps.text, { "Fruit?": fruit.join(", "), "Size?": "Large", "Name?": "Cy" });
       assert.doesNotMatch(steps.text, /Pear|Small|Ann/);
       assert.deepEqual(events, Array(5).fill(["raised", "answered"]).flat());
     });

@@ -20,6 +20,15 @@ export function ask(agent, ...questions) {
   return `@@tool ${tool} ${JSON.stringify({ questions: input })}`;
 }
 
+/** Checks what the model was `told` for each question of `ask`. Codex lists the answers in any order. */
+export function assertAnswers(agent, told, answers) {
+  const literal = (text) => text.replace(/[?()]/g, "\\$&");
+  for (const [n, [question, answer]] of Object.entries(answers).entries()) {
+    const key = agent === "claude" ? literal(question) : `step${n + 1}`;
+    assert.match(told, new RegExp(`"${key}"(="|:[^}]*)${literal(answer)}"`));
+  }
+}
+
 export const raised = (session) =>
   new Promise((resolve) => {
     const unsubscribe = session.on("dialog", ({ phase, request }) => {
