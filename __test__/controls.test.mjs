@@ -216,9 +216,10 @@ forEachAgent(
     });
 
     test("a background task's own turn is not given as the next prompt's answer", async (t) => {
-      const { session } = await open(t);
+      const { session, path } = await open(t);
       const noted = replied(session, "Noted.");
-      await session.send('@@tool Bash {"command":"sleep 0.7","run_in_background":true}');
+      await session.send(`@@tool Bash {"command":"${GATED}; sleep 0.5","run_in_background":true}`);
+      writeFileSync(path("go"), "");
       let done = false;
       noted.then(() => (done = true));
       for (let n = 0; !done && n < 30; n++) assert.equal(await session.send(`@@say own ${n}`), `own ${n}`);

@@ -206,16 +206,19 @@ forEachAgent(({ agent, open, reports }) => {
     };
     const { session, exists } = await openAsking(t, agent === "codex" ? { model: "gpt-5.5" } : {}, { rules });
     const asked = [];
-    session.on("dialog", ({ phase, request: { id, kind, tool } }) => {
+    session.on("dialog", async ({ phase, request: { id, kind, tool } }) => {
       if (phase !== "raised" || kind !== "permission") return;
       asked.push(tool.input.command);
-      // On Codex a denial ends the turn, so it goes to the last.
+      // On Codex a denial ends the turn, so it goes to the last, once the others have run.
+      if (asked.length === 3) await until(() => asked.slice(0, 2).every((command) => exists(command.slice(6))));
       session.answerDialog(id, asked.length === 3 ? "deny" : "allow");
     });
     await session.send("go");
     assert.deepEqual(asked.toSorted(), ["touch a", "touch ab", "touch b"]);
-    await until(() => asked.slice(0, 2).every((command) => exists(command.slice(6))));
-    assert.ok(!exists(asked[2].slice(6)));
+    assert.deepEqual(
+      asked.map((command) => exists(command.slice(6))),
+      [true, true, false],
+    );
   });
 
   test("trust is a dialog too, which no decider answers", async (t) => {
@@ -297,11 +300,12 @@ forEachAgent(
         if (phase !== "raised" || kind !== "permission") return;
         asked.push(tool.input.command.split(" ").at(-1));
         for (const cols of [40, 50]) await session.resize({ cols, rows: 20 }).then(() => sleep(150));
+        if (asked.length === 3) await until(() => asked.slice(0, 2).every(exists));
         await session.answerDialog(id, asked.length < 3 ? "allow" : "deny");
       });
       await session.send("go");
-      await until(() => asked.slice(0, 2).every(exists));
-      assert.deepEqual([asked.toSorted(), exists(asked[2])], [["first", "safe", "second"], false]);
+      assert.deepEqual(asked.toSorted(), ["first", "safe", "second"]);
+      assert.deepEqual(asked.map(exists), [true, true, false]);
     });
 
     test("a command that Codex refuses fails, and is not glued to the next prompt", async (t) => {
@@ -367,7 +371,10 @@ const strangeMenus = {
 for (const [name, [screen, labels]] of Object.entries(strangeMenus)) {
   test(`a menu ${name} blocks as unknown, and gets no key`, async (t) => {
     const cwd = scratch(t);
-    const executable = fakeProgram(t, String.raw`stty raw -echo; printf '\033[?2004h${screen}'; cat > keys`);
+    const executable = fakeProgram(
+      t,
+      String.raw`touch keys; stty raw -echo; printf '\033[?2004h${screen}'; cat > keys`,
+    );
     const session = new ClaudeSession({ cwd, executable, inheritEnv: false, decider: { type: "always-approve" } });
     t.defer(() => session.kill());
     await failure(session.send("hello"), "blocked_prompt");

@@ -10,6 +10,7 @@ import {
   failure,
   fakeProgram,
   forEachAgent,
+  GATED,
   isRunning,
   ready,
   scratch,
@@ -172,13 +173,14 @@ forEachAgent(
 forEachAgent(
   ({ open }) => {
     test("a background task's turn is in the feed as such", async (t) => {
-      const { session } = await open(t);
+      const { session, path } = await open(t);
       const ended = [];
       session.on(
         "turn",
         ({ phase, origin, result }) => phase === "ended" && ended.push([origin, result.text.slice(0, 6)]),
       );
-      await session.send('@@tool Bash {"command":"sleep 1","run_in_background":true}');
+      await session.send(`@@tool Bash {"command":"${GATED}","run_in_background":true}`);
+      writeFileSync(path("go"), "");
       await until(() => ended.length === 2);
       await ready(session);
       assert.deepEqual(ended, [
@@ -204,7 +206,7 @@ forEachAgent(
       );
       for await (const { type } of session.stream("go")) {
         if (type !== "tool_result") continue;
-        assert.ok(isRunning(sleeper));
+        await until(() => isRunning(sleeper));
         await session.interrupt();
       }
       await until(() => !isRunning(sleeper));

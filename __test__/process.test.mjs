@@ -75,7 +75,7 @@ test("stop ends an agent that ignores SIGTERM, and descendants that left its ses
   );
   const exits = collect(session, "terminal:exit");
   await session.start();
-  assert.ok(isRunning(sleeper));
+  await until(() => isRunning(`\n${sleeper}`));
   await session.stop();
   assert.ok(!isRunning(sleeper));
   assert.deepEqual([session.status, exits[0].exitCode, exits[0].signal], ["stopped", 137, 9]);

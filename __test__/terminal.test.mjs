@@ -139,7 +139,10 @@ forEachAgent(
 
 for (const viewers of [0, 2]) {
   test(`a cursor query gets one reply with ${viewers} viewers, and keys arrive as their bytes`, async (t) => {
-    const { session, cwd } = fake(t, String.raw`stty raw -echo; printf 'ab\033[6n\033[?2004h'; cat > input`);
+    const { session, cwd } = fake(
+      t,
+      String.raw`touch input; stty raw -echo; printf 'ab\033[6n\033[?2004h'; cat > input`,
+    );
     const attached = Array.from({ length: viewers }, () => attach(session));
     await session.start();
     await Promise.all(attached.map(({ state }) => state()));
