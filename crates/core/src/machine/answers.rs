@@ -284,11 +284,21 @@ impl Machine {
                 true
             }
         };
-        if let (true, State::Answering(answering)) = (pressed, &mut self.dialogs.open[index].state) {
+        let open = &mut self.dialogs.open[index];
+        if let (true, State::Answering(answering)) = (pressed, &mut open.state) {
             answering.typing.note_press(&keys, &menu);
             answering.confirmed |= keys.confirms;
             if keys.key == ESCAPE {
                 self.turns.note_escape();
+            }
+            // Codex can abort the turn before it records the call as declined, and the record can precede the redraw.
+            if let Some([call]) = open.source.as_ref().map(|source| &source.tool_ids[..])
+                && let Some(turn) = self.turns.open.back_mut().filter(|_| open.dialog.kind == DialogKind::Permission)
+            {
+                match answering.resolution {
+                    Resolution::Deny(_) => turn.refused.insert(call.clone()),
+                    _ => turn.refused.remove(call),
+                };
             }
         }
     }

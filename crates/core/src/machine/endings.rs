@@ -21,6 +21,8 @@ impl Machine {
         let Some(mut turn) = self.turns.retire(now, completed) else { return };
         self.screen.unprompted = false;
         self.end_turn_hooks(turn.id.as_deref(), completed);
+        turn.gathered.note_unfinished(&turn.refused);
+        turn.owner.iter_mut().for_each(|owner| owner.gathered.note_unfinished(&turn.refused));
         let outcome = self.outcome(&mut turn, verdict);
         let outcome = turn.stopped.take().map_or(outcome, Err);
         self.end_in_feed(&turn, &outcome);

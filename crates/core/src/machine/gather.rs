@@ -72,6 +72,13 @@ impl Gathered {
         })
     }
 
+    /// A denial that cuts the turn short can leave its call with no result.
+    pub fn note_unfinished(&mut self, refused: &HashSet<String>) {
+        let unfinished = self.calls.extract_if(|id, _| refused.contains(id));
+        let denial = |(tool_call_id, (name, input))| Denial { name, input, tool_call_id, reason: String::new() };
+        self.denials.extend(unfinished.map(denial));
+    }
+
     pub fn result(&self, outcome: Outcome, duration: Time) -> TurnResult {
         let (text, usage, denials) = (self.texts.join("\n\n"), self.tally.total(), self.denials.clone());
         TurnResult { text, outcome, usage, denials, duration_ms: duration.as_millis() as u64, json: None }

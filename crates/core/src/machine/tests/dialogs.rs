@@ -308,6 +308,21 @@ fn a_denial_by_keys_is_followed_by_its_text_and_the_caller_gets_that_answer() {
 }
 
 #[test]
+fn a_denial_by_keys_is_listed_though_the_call_is_recorded_as_aborted_or_has_no_result() {
+    for result in [Some("aborted by user after 0.4s"), None] {
+        let (mut rig, turn) = Rig::in_turn(Codex, None);
+        let call = json!({ "type": "function_call", "call_id": "a", "name": "exec_command" });
+        rig.record(json!({ "type": "response_item", "payload": call }));
+        let (_, id) = rig.prompt_for("a", TOUCH);
+        rig.reply(&id, "deny");
+        result.into_iter().for_each(|output| rig.record_result("a", output));
+        rig.obey_escape();
+        let denied: Vec<_> = rig.turn_result(turn).denials.iter().map(|denial| &denial.tool_call_id).collect();
+        assert_eq!(denied, ["a"]);
+    }
+}
+
+#[test]
 fn nothing_follows_a_denial_with_no_text_or_one_whose_turn_is_interrupted() {
     for (answer, interrupts) in [(json!("deny"), false), (denial(" \n"), false), (denial("Use git."), true)] {
         let (mut rig, turn) = Rig::in_turn(Codex, None);
