@@ -212,7 +212,7 @@ impl Machine {
     fn composer_is_free(&mut self) -> bool {
         if self.screen.has_draft() == Some(false) {
             self.queue.warned_of_draft = false;
-            return self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO);
+            return self.screen.has_echoed(&self.clock);
         }
         if !self.screen.composer_ours {
             if !std::mem::replace(&mut self.queue.warned_of_draft, true) {
@@ -244,6 +244,9 @@ impl Machine {
         } else if !is_terminal_report(&keys) {
             self.screen.person_typed = Some(self.clock.now());
             self.screen.composer_ours = false;
+        }
+        if !is_terminal_report(&keys) {
+            self.screen.expect_echo(&keys, self.clock.now());
         }
         self.screen.keyed |= self.screen.person_typed == Some(self.clock.now());
         self.write(keys);

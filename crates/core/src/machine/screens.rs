@@ -35,6 +35,8 @@ pub struct Screens {
     /// Whatever the composer holds was put there by Elwood.
     pub composer_ours: bool,
     pub person_typed: Option<Time>,
+    /// When a person typed text that the empty composer has yet to show.
+    pub unechoed: Option<Time>,
 }
 
 /// A screen that asks for something.
@@ -62,6 +64,7 @@ impl Screens {
             drawn_since_report: false,
             composer_ours: true,
             person_typed: None,
+            unechoed: None,
         }
     }
 
@@ -86,6 +89,19 @@ impl Screens {
             Content::Unsure => !self.composer_ours || self.holds_refused_command(),
             Content::Draft => true,
         })
+    }
+
+    /// Notes a person's keys. Text is sure to show, unless another key takes it away first.
+    pub fn expect_echo(&mut self, keys: &[u8], now: Time) {
+        let pasted = keys.strip_prefix(b"\x1b[200~").and_then(|rest| rest.strip_suffix(b"\x1b[201~"));
+        let is_text = pasted.map_or(!keys.iter().any(u8::is_ascii_control), |text| !text.is_empty());
+        let is_empty = matches!(&self.view, View::Composer(composer) if composer.content != Content::Draft);
+        self.unechoed = (is_text && is_empty).then_some(now);
+    }
+
+    /// Whether the composer shows all that it will of a person's keys.
+    pub fn has_echoed(&self, clock: &Clock) -> bool {
+        clock.clear_of(self.person_typed, limits::KEY_ECHO) && clock.clear_of(self.unechoed, limits::TEXT_ECHO)
     }
 
     pub fn is_redrawing(&self, clock: &Clock) -> bool {
@@ -144,7 +160,7 @@ impl Machine {
         };
         if !same {
             (screen.since, screen.moved, screen.pressed, screen.answered) = (now, now, None, None);
-            screen.keyed = false;
+            (screen.keyed, screen.unechoed) = (false, None);
         }
         screen.drawn_since_report = true;
         screen.view = view;
@@ -217,7 +233,7 @@ impl Machine {
         let ours = self.turns.expected.is_empty()
             && self.turns.open.back().is_some_and(|turn| turn.feed.as_ref().is_some_and(|entry| entry.is_ours()));
         if ours && !self.screen.composer_ours && self.screen.has_draft() == Some(false) {
-            self.screen.composer_ours = self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO);
+            self.screen.composer_ours = self.screen.has_echoed(&self.clock);
         }
     }
 

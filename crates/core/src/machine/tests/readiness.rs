@@ -176,7 +176,7 @@ fn a_persons_draft_is_neither_added_to_nor_cleared() {
             rig.keys("mine");
             assert_eq!(rig.written(), "mine");
             rig.ask("hello");
-            rig.wait(limits::KEY_ECHO - TICK);
+            rig.wait(limits::TEXT_ECHO - TICK);
             rig.show(view.clone());
             rig.wait(HOUR);
             assert_eq!((rig.written().as_str(), rig.warnings()), ("", vec!["draft_in_composer"]));
@@ -222,4 +222,24 @@ fn a_dialog_that_closes_during_a_turn_gives_running_and_messages_still_wait() {
         assert_eq!(rig.statuses()[2..], [Status::Running, Status::Blocked, Status::Running]);
         assert_eq!(rig.written(), "");
     });
+}
+
+#[test]
+fn keys_that_leave_the_composer_empty_hold_a_prompt_only_for_a_bound() {
+    let cases = [
+        (&["?"][..], limits::TEXT_ECHO),
+        (&["\x1b[200~ \x1b[201~"], limits::TEXT_ECHO),
+        (&["a", "\x7f"], limits::KEY_ECHO),
+        (&[UP], limits::KEY_ECHO),
+    ];
+    for (keys, bound) in cases {
+        each(|rig| {
+            keys.iter().for_each(|key| _ = rig.keys(key));
+            rig.ask("hello");
+            rig.wait(bound - TICK);
+            assert_eq!(rig.written(), keys.concat());
+            rig.wait(TICK);
+            rig.take_input("hello");
+        });
+    }
 }
