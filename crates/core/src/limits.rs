@@ -50,6 +50,8 @@ pub const LEFTOVER: Duration = ms(150);
 pub const CLEAR_GAP: Duration = ms(1_500);
 /// Enter takes the text out of the composer. After that it is pressed again, and the bound doubles.
 pub const ENTER_EFFECT: Duration = ms(200);
+/// `ENTER_EFFECT` for a command. If the CLI was only slow, the second Enter answers the menu that the first opens.
+pub const COMMAND_ENTER_EFFECT: Duration = ms(8_000);
 /// The CLI opens the editor. After that it is asked again.
 pub const EDITOR_OPEN: Duration = ms(2_000);
 /// An idle CLI acknowledges a prompt.

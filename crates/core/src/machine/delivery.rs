@@ -197,6 +197,7 @@ impl Machine {
         {
             return Err(error);
         }
+        let enter_effect = if delivery.task.is_prompt() { limits::ENTER_EFFECT } else { limits::COMMAND_ENTER_EFFECT };
         match &mut delivery.waiting {
             Wait::Draft if draft == Some(true) => delivery.waiting = Wait::Nothing,
             Wait::Chip { before }
@@ -227,7 +228,7 @@ impl Machine {
                 if draft == Some(true)
                     && self.screen.composer_ours
                     && self.may_type()
-                    && self.clock.passed(*pressed, limits::ENTER_EFFECT * (1 << *presses)) =>
+                    && self.clock.passed(*pressed, enter_effect * (1 << *presses)) =>
             {
                 (*pressed, *presses) = (now, (*presses + 1).min(10));
                 self.write(ENTER);

@@ -108,6 +108,19 @@ fn a_lost_enter_is_pressed_again_ever_more_slowly_and_nothing_is_pasted_again() 
 }
 
 #[test]
+fn a_command_that_is_slow_to_open_its_menu_gets_no_second_enter_to_answer_it() {
+    each(|rig| {
+        rig.call(Command::RunCommand { text: "/model".into() });
+        rig.written();
+        rig.show(draft("/model"));
+        rig.wait(limits::COMMAND_ENTER_EFFECT - TICK);
+        assert_eq!(rig.written(), ENTER);
+        rig.wait(TICK);
+        assert_eq!(rig.written(), ENTER);
+    });
+}
+
+#[test]
 fn enter_is_not_pressed_again_on_a_dialog_a_stale_screen_or_text_that_a_person_changed() {
     let changes: [fn(&mut Rig); 3] = [Rig::open_permission_dialog, Rig::blur, |rig| _ = rig.keys("x")];
     for change in changes {
