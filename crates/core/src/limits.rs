@@ -44,6 +44,8 @@ pub const KEY_EFFECT: Duration = ms(1_000);
 pub const KEY_ECHO: Duration = ms(300);
 /// A person's text shows in an empty composer. A CLI that has only just started can be slow to draw it.
 pub const TEXT_ECHO: Duration = ms(3_000);
+/// What a person has entered starts a turn. A command may start none.
+pub const PERSONS_TURN: Duration = ms(3_000);
 /// Text left in the composer turns out to be an old frame. After that it is cleared.
 pub const LEFTOVER: Duration = ms(150);
 /// Two presses of Ctrl+C this close together end the CLI.

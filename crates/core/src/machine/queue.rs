@@ -212,7 +212,8 @@ impl Machine {
     fn composer_is_free(&mut self) -> bool {
         if self.screen.has_draft() == Some(false) {
             self.queue.warned_of_draft = false;
-            return self.screen.has_echoed(&self.clock);
+            return self.screen.has_echoed(&self.clock)
+                && self.clock.clear_of(self.screen.person_entered, limits::PERSONS_TURN);
         }
         if !self.screen.composer_ours {
             if !std::mem::replace(&mut self.queue.warned_of_draft, true) {
@@ -246,6 +247,9 @@ impl Machine {
             self.screen.composer_ours = false;
         }
         if !is_terminal_report(&keys) {
+            if self.screen.submits(&keys) && !self.turns.any_open() {
+                self.screen.person_entered = Some(self.clock.now());
+            }
             self.screen.expect_echo(&keys, self.clock.now());
         }
         self.screen.keyed |= self.screen.person_typed == Some(self.clock.now());

@@ -36,7 +36,9 @@ pub struct Screens {
     pub composer_ours: bool,
     pub person_typed: Option<Time>,
     /// When a person typed text that the empty composer has yet to show.
-    pub unechoed: Option<Time>,
+    unechoed: Option<Time>,
+    /// When a person pressed Enter on their draft, unless a turn has opened since.
+    pub person_entered: Option<Time>,
 }
 
 /// A screen that asks for something.
@@ -65,6 +67,7 @@ impl Screens {
             composer_ours: true,
             person_typed: None,
             unechoed: None,
+            person_entered: None,
         }
     }
 
@@ -97,6 +100,13 @@ impl Screens {
         let is_text = pasted.map_or(!keys.iter().any(u8::is_ascii_control), |text| !text.is_empty());
         let is_empty = matches!(&self.view, View::Composer(composer) if composer.content != Content::Draft);
         self.unechoed = (is_text && is_empty).then_some(now);
+    }
+
+    /// Whether a person's keys submit something. Their text may be yet to show, or come with the Enter.
+    pub fn submits(&self, keys: &[u8]) -> bool {
+        let View::Composer(composer) = &self.view else { return false };
+        let has_text = composer.content != Content::Empty || self.unechoed.is_some();
+        keys.strip_suffix(ENTER.as_bytes()).is_some_and(|before| has_text || !before.is_empty())
     }
 
     /// Whether the composer shows all that it will of a person's keys.

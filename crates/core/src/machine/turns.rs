@@ -111,7 +111,7 @@ impl Machine {
     pub(super) fn open_turn(&mut self, id: Option<&str>) -> Option<&mut Turn> {
         let anchored = id.is_some() && self.turns.recording.as_deref() == id;
         let (since, worked) = (self.clock.now(), self.screen.is_working());
-        self.turns.any_begun = true;
+        (self.turns.any_begun, self.screen.person_entered) = (true, None);
         self.turns.open.push_back(Turn { id: id.map(str::to_owned), since, anchored, worked, ..Turn::default() });
         self.turns.open.back_mut()
     }

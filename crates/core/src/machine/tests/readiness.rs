@@ -243,3 +243,27 @@ fn keys_that_leave_the_composer_empty_hold_a_prompt_only_for_a_bound() {
         });
     }
 }
+
+#[test]
+fn a_prompt_waits_for_the_turn_that_a_persons_enter_is_about_to_start() {
+    for starts_turn in [true, false] {
+        each(|rig| {
+            rig.keys("mine");
+            rig.show(draft("mine"));
+            rig.ask("hello");
+            rig.keys(ENTER);
+            rig.show(empty());
+            rig.wait(limits::PERSONS_TURN - TICK);
+            assert_eq!(rig.written(), "mine\r");
+            if starts_turn {
+                rig.acknowledge("mine");
+                rig.record_prompt("mine");
+                rig.wait(TICK);
+                assert_eq!(rig.written(), "");
+                rig.finish("Yours");
+            }
+            rig.wait(TICK);
+            rig.take_input("hello");
+        });
+    }
+}
