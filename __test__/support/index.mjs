@@ -21,6 +21,7 @@ export function test(name, body, timeout = 90_000) {
       for (const work of deferred) await work();
     });
     await body(t);
+    t.succeeded = true;
   });
 }
 
@@ -55,6 +56,11 @@ async function openSession(t, agent, reports, { env, ...given } = {}, modelOptio
   const options = { agent, ...model.options, ...permissive[agent], ...given };
   const session = new ElwoodSession(options);
   t.defer(() => session.close());
+  t.defer(() => {
+    if (t.succeeded) return;
+    const lines = session.session?.terminal.snapshot().lines.filter(Boolean) ?? [];
+    console.log([`The screen when "${t.name}" failed, ${session.status}:`, ...lines].join("\n"));
+  });
   return {
     session,
     model,
