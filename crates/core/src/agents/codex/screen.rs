@@ -17,12 +17,17 @@ pub fn view(grid: Grid<'_>) -> View {
     composer(grid).map(View::Composer).or_else(|| menu(grid).map(View::Menu)).unwrap_or_else(|| View::other(grid, 0))
 }
 
+/// The composer stands between blank, tinted rows. If the terminal was slow to tell its colours, they are rules.
+fn is_margin(line: &str) -> bool {
+    line.chars().all(|c| c == '─')
+}
+
 fn composer(grid: Grid<'_>) -> Option<Composer> {
     let top = Composer::marker_row(grid).filter(|_| grid.cursor_visible())?;
     let (marker, below) = (grid.at(top, 0), grid.cursor().0 + 1);
     let usual = MARKERS[..2].contains(&marker);
     // Past prompts have the same marker, dimmed.
-    if !(usual || marker == "!") || grid.dim(top, 0) || (top > 0 && !grid.line(top - 1).is_empty()) {
+    if !(usual || marker == "!") || grid.dim(top, 0) || (top > 0 && !is_margin(&grid.line(top - 1))) {
         return None;
     }
     let composer = Composer::read(grid, top..below, below, usual);
@@ -95,7 +100,7 @@ pub fn classify(menu: &Menu) -> MenuKind {
 /// it refuses from the queue does not return to the composer.
 pub fn withholds(name: &str, lines: &[String]) -> Option<Withheld> {
     let composer = lines.iter().rposition(|line| line.starts_with(['›', '»']))?;
-    let entry = lines[..composer].iter().rposition(|line| line.starts_with(|c| c != ' '))?;
+    let entry = lines[..composer].iter().rposition(|line| !line.starts_with(' ') && !is_margin(line))?;
     let queued = |line: &String| line.split_whitespace().take(2).eq(["↳", name]);
     if lines[entry..composer].iter().any(queued) {
         return Some(Withheld::Queued);
