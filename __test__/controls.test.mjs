@@ -9,6 +9,7 @@ import {
   collect,
   failure,
   forEachAgent,
+  GATED,
   ready,
   shows,
   test,
@@ -43,15 +44,19 @@ forEachAgent(({ agent, open }) => {
   });
 
   test("guidance joins a turn at its next tool result, and passes a waiting message", async (t) => {
-    const { session, prompts } = await open(t);
+    const { session, prompts, path } = await open(t);
     const running = hook(session, "PreToolUse");
-    await session.sendMessage("@@bash sleep 3");
+    await session.sendMessage(`@@bash ${GATED}`);
     await running;
     const [steered, waited] = [replied(session, "steered"), replied(session, "waited")];
     const statuses = collect(session, "status", ({ status }) => status);
-    await Promise.all([session.sendMessage("@@say waited"), session.sendGuidance("@@say steered"), steered, waited]);
+    const sent = [session.sendMessage("@@say waited"), session.sendGuidance("@@say steered")];
+    // Calls are taken in order, so both are in the queue once this one is answered.
+    await session.listLoops();
+    writeFileSync(path("go"), "");
+    await Promise.all([...sent, steered, waited]);
     await ready(session);
-    assert.deepEqual(await prompts(), ["@@bash sleep 3", "@@say steered", "@@say waited"]);
+    assert.deepEqual(await prompts(), [`@@bash ${GATED}`, "@@say steered", "@@say waited"]);
     assert.deepEqual(statuses, ["ready", "running", "ready"]);
   });
 
@@ -211,9 +216,10 @@ forEachAgent(
     });
 
     test("a background task's own turn is not given as the next prompt's answer", async (t) => {
-      const { session } = await open(t);
+      const { session, path } = await open(t);
       const noted = replied(session, "Noted.");
-      await session.send('@@tool Bash {"command":"sleep 0.7","run_in_background":true}');
+      await session.send(`@@tool Bash {"command":"${GATED}; sleep 0.5","run_in_background":true}`);
+      writeFileSync(path("go"), "");
       let done = false;
       noted.then(() => (done = true));
       for (let n = 0; !done && n < 30; n++) assert.equal(await session.send(`@@say own ${n}`), `own ${n}`);

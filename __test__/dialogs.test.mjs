@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClaudeSession } from "elwood";
-import { ask, askingOptions, decisions, listening, raceGuidance, raised } from "./support/dialogs.mjs";
+import { ask, askingOptions, assertAnswers, decisions, listening, raceGuidance, raised } from "./support/dialogs.mjs";
 import {
   assert,
   blocked,
@@ -95,10 +95,7 @@ forEachAgent(({ agent, open, reports }) => {
         answers: [pick(second, "Large"), pick(first, ...fruit), { questionId: third.id, text: "Cy" }],
       }));
       assert.equal(steps.request.questions[0].selection, agent === "claude" ? "multiple" : "single");
-      const keys = agent === "claude" ? ["Fruit.", "Size.", "Name."] : ["step1", "step2", "step3"];
-      for (const [n, value] of [fruit.join(", "), "Large", "Cy"].entries()) {
-        assert.match(steps.text, new RegExp(`"${keys[n]}"(="|:[^}]*)${value}"`));
-      }
+      assertAnswers(agent, steps.text, { "Fruit?": fruit.join(", "), "Size?": "Large", "Name?": "Cy" });
       assert.doesNotMatch(steps.text, /Pear|Small|Ann/);
       assert.deepEqual(events, Array(5).fill(["raised", "answered"]).flat());
     });
@@ -209,16 +206,19 @@ forEachAgent(({ agent, open, reports }) => {
     };
     const { session, exists } = await openAsking(t, agent === "codex" ? { model: "gpt-5.5" } : {}, { rules });
     const asked = [];
-    session.on("dialog", ({ phase, request: { id, kind, tool } }) => {
+    session.on("dialog", async ({ phase, request: { id, kind, tool } }) => {
       if (phase !== "raised" || kind !== "permission") return;
       asked.push(tool.input.command);
-      // On Codex a denial ends the turn, so it goes to the last.
+      // On Codex a denial ends the turn, so it goes to the last, once the others have run.
+      if (asked.length === 3) await until(() => asked.slice(0, 2).every((command) => exists(command.slice(6))));
       session.answerDialog(id, asked.length === 3 ? "deny" : "allow");
     });
     await session.send("go");
     assert.deepEqual(asked.toSorted(), ["touch a", "touch ab", "touch b"]);
-    await until(() => asked.slice(0, 2).every((command) => exists(command.slice(6))));
-    assert.ok(!exists(asked[2].slice(6)));
+    assert.deepEqual(
+      asked.map((command) => exists(command.slice(6))),
+      [true, true, false],
+    );
   });
 
   test("trust is a dialog too, which no decider answers", async (t) => {
@@ -300,11 +300,12 @@ forEachAgent(
         if (phase !== "raised" || kind !== "permission") return;
         asked.push(tool.input.command.split(" ").at(-1));
         for (const cols of [40, 50]) await session.resize({ cols, rows: 20 }).then(() => sleep(150));
+        if (asked.length === 3) await until(() => asked.slice(0, 2).every(exists));
         await session.answerDialog(id, asked.length < 3 ? "allow" : "deny");
       });
       await session.send("go");
-      await until(() => asked.slice(0, 2).every(exists));
-      assert.deepEqual([asked.toSorted(), exists(asked[2])], [["first", "safe", "second"], false]);
+      assert.deepEqual(asked.toSorted(), ["first", "safe", "second"]);
+      assert.deepEqual(asked.map(exists), [true, true, false]);
     });
 
     test("a command that Codex refuses fails, and is not glued to the next prompt", async (t) => {
@@ -370,7 +371,10 @@ const strangeMenus = {
 for (const [name, [screen, labels]] of Object.entries(strangeMenus)) {
   test(`a menu ${name} blocks as unknown, and gets no key`, async (t) => {
     const cwd = scratch(t);
-    const executable = fakeProgram(t, String.raw`stty raw -echo; printf '\033[?2004h${screen}'; cat > keys`);
+    const executable = fakeProgram(
+      t,
+      String.raw`touch keys; stty raw -echo; printf '\033[?2004h${screen}'; cat > keys`,
+    );
     const session = new ClaudeSession({ cwd, executable, inheritEnv: false, decider: { type: "always-approve" } });
     t.defer(() => session.kill());
     await failure(session.send("hello"), "blocked_prompt");

@@ -21,6 +21,7 @@ export function test(name, body, timeout = 90_000) {
       for (const work of deferred) await work();
     });
     await body(t);
+    t.succeeded = true;
   });
 }
 
@@ -55,6 +56,11 @@ async function openSession(t, agent, reports, { env, ...given } = {}, modelOptio
   const options = { agent, ...model.options, ...permissive[agent], ...given };
   const session = new ElwoodSession(options);
   t.defer(() => session.close());
+  t.defer(() => {
+    if (t.succeeded) return;
+    const lines = session.session?.terminal.snapshot().lines.filter(Boolean) ?? [];
+    console.log([`The screen when "${t.name}" failed, ${session.status}:`, ...lines].join("\n"));
+  });
   return {
     session,
     model,
@@ -107,6 +113,9 @@ export const blocked = (session) => session.waitForStatus((status) => status ===
 export const shows = (session, text) => until(() => session.session?.terminal.snapshot().text.includes(text));
 export const digest = (text) => `${createHash("sha256").update(text).digest("hex")} ${Buffer.byteLength(text)}`;
 export const gitInit = (cwd) => execFileSync("git", ["init", "--quiet"], { cwd });
+
+/** A shell command that runs until the file "go" is in its folder. */
+export const GATED = "until [ -e go ]; do sleep 0.05; done";
 
 /** Whether a process's command line holds `marker`. It works for those in a sandbox's own namespace too. */
 export function isRunning(marker) {

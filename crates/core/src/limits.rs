@@ -42,12 +42,18 @@ pub const REPORTED_FRAME: Duration = ms(100);
 pub const KEY_EFFECT: Duration = ms(1_000);
 /// A person's key shows in the composer.
 pub const KEY_ECHO: Duration = ms(300);
+/// A person's text shows in an empty composer. A CLI that has only just started can be slow to draw it.
+pub const TEXT_ECHO: Duration = ms(3_000);
+/// What a person has entered starts a turn. A command may start none.
+pub const PERSONS_TURN: Duration = ms(3_000);
 /// Text left in the composer turns out to be an old frame. After that it is cleared.
 pub const LEFTOVER: Duration = ms(150);
 /// Two presses of Ctrl+C this close together end the CLI.
 pub const CLEAR_GAP: Duration = ms(1_500);
 /// Enter takes the text out of the composer. After that it is pressed again, and the bound doubles.
 pub const ENTER_EFFECT: Duration = ms(200);
+/// `ENTER_EFFECT` for a command. If the CLI was only slow, the second Enter answers the menu that the first opens.
+pub const COMMAND_ENTER_EFFECT: Duration = ms(8_000);
 /// The CLI opens the editor. After that it is asked again.
 pub const EDITOR_OPEN: Duration = ms(2_000);
 /// An idle CLI acknowledges a prompt.

@@ -174,6 +174,13 @@ impl Machine {
             && !self.hooks.tool_may_ask(&self.clock)
     }
 
+    /// Whether input for the running turn is kept back by nothing but a screen that is being drawn.
+    pub(super) fn input_awaits_frame(&self) -> bool {
+        self.turns.takes_input()
+            && self.queue.operations.iter().any(|op| op.when == When::Now)
+            && self.screen.is_redrawing(&self.clock)
+    }
+
     /// Starts the next operation if one can go, and tells whether it did.
     pub(super) fn dispatch(&mut self) -> bool {
         if self.delivery.as_ref().is_none_or(|delivery| delivery.is_entered()) && !self.queue.held_keys.is_empty() {
@@ -205,7 +212,8 @@ impl Machine {
     fn composer_is_free(&mut self) -> bool {
         if self.screen.has_draft() == Some(false) {
             self.queue.warned_of_draft = false;
-            return self.clock.clear_of(self.screen.person_typed, limits::KEY_ECHO);
+            return self.screen.has_echoed(&self.clock)
+                && self.clock.clear_of(self.screen.person_entered, limits::PERSONS_TURN);
         }
         if !self.screen.composer_ours {
             if !std::mem::replace(&mut self.queue.warned_of_draft, true) {
@@ -237,6 +245,12 @@ impl Machine {
         } else if !is_terminal_report(&keys) {
             self.screen.person_typed = Some(self.clock.now());
             self.screen.composer_ours = false;
+        }
+        if !is_terminal_report(&keys) {
+            if self.screen.submits(&keys) && !self.turns.any_open() {
+                self.screen.person_entered = Some(self.clock.now());
+            }
+            self.screen.expect_echo(&keys, self.clock.now());
         }
         self.screen.keyed |= self.screen.person_typed == Some(self.clock.now());
         self.write(keys);

@@ -108,6 +108,19 @@ fn a_lost_enter_is_pressed_again_ever_more_slowly_and_nothing_is_pasted_again() 
 }
 
 #[test]
+fn a_command_that_is_slow_to_open_its_menu_gets_no_second_enter_to_answer_it() {
+    each(|rig| {
+        rig.call(Command::RunCommand { text: "/model".into() });
+        rig.written();
+        rig.show(draft("/model"));
+        rig.wait(limits::COMMAND_ENTER_EFFECT - TICK);
+        assert_eq!(rig.written(), ENTER);
+        rig.wait(TICK);
+        assert_eq!(rig.written(), ENTER);
+    });
+}
+
+#[test]
 fn enter_is_not_pressed_again_on_a_dialog_a_stale_screen_or_text_that_a_person_changed() {
     let changes: [fn(&mut Rig); 3] = [Rig::open_permission_dialog, Rig::blur, |rig| _ = rig.keys("x")];
     for change in changes {
@@ -246,4 +259,30 @@ fn a_prompt_over_the_clis_limit_goes_whole_into_a_file() {
     assert!(written.contains("/private/prompt.txt") && written.len() < 3000);
     assert!(rig.spilled == Some(prompt));
     assert_eq!(rig.warnings(), ["prompt_spilled"]);
+}
+
+#[test]
+fn a_command_that_codex_queues_settles_only_once_it_has_been_run_or_refused() {
+    let show = |rig: &mut Rig, above: &[&str]| {
+        let lines = above.iter().chain(&["", "› Ask Codex to do anything"]).map(|&line| line.into());
+        rig.machine.handle_view(Some(empty()), lines.collect());
+        rig.act();
+    };
+    for refused in ["/mine", "/earlier"] {
+        let mut rig = Rig::ready(Codex);
+        let call = rig.call(Command::RunCommand { text: "/mine now".into() });
+        rig.show(draft("/mine now"));
+        show(&mut rig, &["• Queued follow-up inputs", "  ↳ /mine now", "    shift+← edit last queued message"]);
+        rig.written();
+        rig.wait(limits::COMMAND_START * 10);
+        show(&mut rig, &[]);
+        rig.assert_pending(call);
+        show(&mut rig, &[&format!("• Unrecognized command '{refused}'. Type \"/\" for a list of supported commands.")]);
+        rig.wait(limits::COMMAND_START);
+        match refused {
+            "/mine" => assert_eq!(rig.error(call).code, Code::InvalidArgument),
+            _ => rig.assert_done(call),
+        }
+        assert_eq!(rig.written(), "");
+    }
 }
