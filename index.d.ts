@@ -169,6 +169,8 @@ export type {
   StartOrResumeCodexOptions,
   TimeoutOptions,
 } from "./types/options.js";
+export type { SessionPoolOptions } from "./types/pool.js";
+export { SessionPool } from "./types/pool.js";
 export type {
   AgentModelOption,
   ClaudeSessionApi,

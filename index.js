@@ -4,6 +4,7 @@ const { addon } = require("./lib/binaries.js");
 const { ElwoodError, elwoodError, typed } = require("./lib/error.js");
 const { readHistory } = require("./lib/history.js");
 const { hookNames } = require("./lib/hook-names.js");
+const { SessionPool } = require("./lib/pool.js");
 const { factories } = require("./lib/raw-session.js");
 const { ClaudeSession, CodexSession, ElwoodSession } = require("./lib/session.js");
 const { textOf } = require("./lib/wire.js");
@@ -20,6 +21,7 @@ function parseLoopCommand(text) {
 exports.ElwoodSession = ElwoodSession;
 exports.ClaudeSession = ClaudeSession;
 exports.CodexSession = CodexSession;
+exports.SessionPool = SessionPool;
 exports.startClaude = claude.start;
 exports.startCodex = codex.start;
 exports.resumeClaude = claude.resume;

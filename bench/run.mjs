@@ -1,110 +1,83 @@
-// Measures Elwood beside its baselines, on the real CLIs and the scripted model, and prints a Markdown table.
-import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+// Measures Elwood beside its baselines, and prints Markdown tables. Arguments name the parts to run; with none, all
+// run and the chart in the manual is drawn anew.
+import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
-import { ElwoodSession } from "../index.js";
-import { agents, command, PATH } from "../scripts/agents.mjs";
-import { startScriptedModel } from "../testing.js";
-import { startFloor } from "./floor.mjs";
-import { lastPages } from "./history.mjs";
+import { join } from "node:path";
+import { command, root } from "../scripts/agents.mjs";
+import { output } from "./agents.mjs";
+import { chart } from "./chart.mjs";
+import { listing, longSession, profile, sizes, transcripts } from "./growth.mjs";
+import { hooks } from "./hooks.mjs";
 import { elapsed, medians } from "./measure.mjs";
+import { bare, scratch } from "./scratch.mjs";
+import { floods, latencies, recordings } from "./terminal.mjs";
+import { decision, oneShot, pooled, warm } from "./turns.mjs";
 
-/** @typedef {"claude" | "codex"} Agent */
-/** @typedef {Awaited<ReturnType<typeof startScriptedModel>>} Model */
-/** @typedef {[work: string, baseline: number, elwood: number]} Row */
+// The key that seals records goes here, and not into the home of whoever runs this.
+process.env.XDG_STATE_HOME = join(scratch, "state");
 
-const UNATTENDED = {
-  claude: { permissionMode: "dontAsk" },
-  codex: { sandbox: "workspace-write", approvalPolicy: "never" },
-};
-/** Lets the side that ran last finish drawing and writing, which would otherwise be charged to the next. */
-const REST_MS = 120;
-
-/** @type {(agent: Agent, model: Model, options: object) => ElwoodSession} */
-const open = (agent, model, options) => new ElwoodSession({ agent, ...model.options, ...options });
-/** @param {Model} model */
-const environment = (model) => ({ ...model.options.env, LANG: "C.UTF-8", SHELL: "/bin/bash" });
-/** @param {() => Promise<unknown>} work */
-const rested = (work) => sleep(REST_MS).then(() => elapsed(work));
-
-/** @type {(agent: Agent, model: Model) => Promise<Row[]>} */
-async function warmTurn(agent, model) {
-  const floor = await startFloor(agent, { cwd: model.cwd, env: environment(model) });
-  const [sender, runner] = [open(agent, model, UNATTENDED[agent]), open(agent, model, UNATTENDED[agent])];
-  const [bare, send, run] = await medians(31, [
-    (n) => rested(() => floor.turn(`turn ${n}`)),
-    (n) => rested(async () => assert.equal(await sender.send(`turn ${n}`), `You said: turn ${n}`)),
-    (n) => rested(async () => assert.equal((await runner.run(`turn ${n}`)).text, `You said: turn ${n}`)),
-  ]);
-  await Promise.all([floor.stop(), sender.close(), runner.close()]);
-  return [
-    ["Warm turn, `send`", bare, send],
-    ["Warm turn, `run`", bare, run],
-  ];
+async function help() {
+  /** @type {(program: string, ...args: string[]) => () => Promise<number>} */
+  const time =
+    (program, ...args) =>
+    () =>
+      elapsed(() => output(program, args, { env: bare }));
+  const [baseline, elwood] = await medians(41, [time(process.execPath, "-e", ""), time(command, "--help")]);
+  return [{ work: "`elwood --help` against an empty Node", baseline, elwood }];
 }
 
-/** @type {(agent: Agent, model: Model) => Promise<Row[]>} */
-async function onePrompt(agent, model) {
-  const options = { cwd: model.cwd, env: environment(model) };
-  const bareTui = async () => {
-    const floor = await startFloor(agent, options);
-    const reported = await floor.turn("hello");
-    await floor.stop();
-    return reported;
-  };
-  const elwood = async () => {
-    const running = promisify(execFile)(command, ["--agent", agent, "hello"], options);
-    running.child.stdin?.end();
-    assert.equal((await running).stdout, "You said: hello\n");
-  };
-  const [bare, ours] = await medians(15, [() => elapsed(bareTui), () => elapsed(elwood)]);
-  return [["One-prompt command", bare, ours]];
+async function idle() {
+  if (process.platform !== "linux") return [];
+  const printed = await output(process.execPath, ["--expose-gc", join(root, "bench/idle.mjs")], { env: bare });
+  return Object.entries(JSON.parse(printed));
 }
+
+const COMPARISONS = { warm, oneShot, pooled, decision, hooks, help, latencies, recordings, floods };
+const GROWTH = { sizes, transcripts, listing, profile, longSession };
+const [named, known] = [process.argv.slice(2), Object.keys({ ...COMPARISONS, idle, ...GROWTH })];
+if (!named.every((name) => known.includes(name))) throw new Error(`The parts are ${known.join(", ")}.`);
+
+/** @param {number | undefined} value */
+const figure = (value) =>
+  value === undefined ? "" : value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2);
 
 /**
- * The tool prints the time at which it starts. The clock runs from the last word of Elwood's that it waits for.
- * @type {(agent: Agent, model: Model) => Promise<Row[]>}
+ * @template Row
+ * @param {Record<string, () => Promise<Row[]>>} parts
+ * @param {string[]} head
+ * @param {(row: Row) => string[]} cells
  */
-async function decision(agent, model) {
-  let answeredAt = 0;
-  const now = () => (answeredAt = performance.timeOrigin + performance.now());
-  const inAdvance = {
-    claude: { permissionMode: "dontAsk", allowedTools: ["Bash"] },
-    codex: { sandbox: "danger-full-access", approvalPolicy: "never" },
-  };
-  const allowed = open(agent, model, { ...inAdvance[agent], hooks: { PreToolUse: () => void now() } });
-  const decided = open(agent, model, { decider: () => now() && "allow" });
-  const clock = "touch x; perl -MTime::HiRes=time -e 'print time * 1000'";
-  /** @type {(session: ElwoodSession, directive: string) => Promise<number>} */
-  const sample = async (session, directive) => {
-    answeredAt = Number.NaN;
-    const ms = Number((await session.send(`${directive} ${clock}`)).slice("Result: ".length)) - answeredAt;
-    assert.ok(ms > 0);
-    return ms;
-  };
-  const [before, after] = await medians(15, [() => sample(allowed, "@@bash"), () => sample(decided, "@@escalate")]);
-  await Promise.all([allowed.close(), decided.close()]);
-  return [["Decider's answer to tool start", before, after]];
-}
-
-/** @type {(agent: Agent, model: Model) => Promise<Row[]>} */
-async function history(agent, model) {
-  const [small, large] = await lastPages(() => open(agent, model, UNATTENDED[agent]), model.options.stateDir);
-  return [["Last page of a 100 MB history", small, large]];
-}
-
-console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}\n`);
-console.log("| Work | Agent | Baseline, ms | Elwood, ms | Ratio |\n| --- | --- | --: | --: | --: |");
-for (const measure of [warmTurn, onePrompt, decision, history]) {
-  for (const agent of agents) {
-    const model = await startScriptedModel({ env: { PATH } });
-    for (const [work, baseline, elwood] of await measure(agent, model)) {
-      console.log(
-        `| ${work} | ${agent} | ${baseline.toFixed(0)} | ${elwood.toFixed(0)} | ${(elwood / baseline).toFixed(2)} |`,
-      );
+async function table(parts, head, cells) {
+  const print = (/** @type {string[]} */ cells) => console.log(`| ${cells.join(" | ")} |`);
+  const chosen = Object.keys(parts).filter((name) => named.length === 0 || named.includes(name));
+  const rows = [];
+  if (chosen.length > 0) console.log();
+  for (const line of chosen.length > 0 ? [head, head.map((_, column) => (column ? "--:" : "---"))] : []) print(line);
+  for (const name of chosen) {
+    for (const row of await parts[name]()) {
+      print(cells(row));
+      rows.push(row);
     }
-    await model.close();
   }
+  return rows;
 }
+
+/** @param {import("./measure.mjs").Comparison} row */
+function compared({ work, baseline, elwood, most }) {
+  const ratio = elwood / baseline;
+  const goal = most && most < 0.4 ? `1/${Math.round(1 / most)}` : figure(most);
+  const shown = ratio < 0.2 ? `1/${(1 / ratio).toPrecision(ratio < 0.1 ? 3 : 2)}` : ratio.toFixed(2);
+  return [work, figure(baseline), figure(elwood), ratio > (most ?? ratio) ? `**${shown}**` : shown, goal];
+}
+
+console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}`);
+const comparisons = await table(COMPARISONS, ["Work", "Baseline, ms", "Elwood, ms", "Ratio", "Goal"], compared);
+if (named.length === 0) writeFileSync(join(root, "docs/performance.svg"), chart(comparisons));
+await table({ idle }, ["100 idle sessions", ""], ([name, value]) => [
+  name,
+  Number.isInteger(value) ? `${value}` : figure(value),
+]);
+await table(GROWTH, ["Work", "Small, ms", "Large, ms", "Elwood's CPU, small", "Large"], ({ work, small, large }) => [
+  work,
+  ...[small.ms, large.ms, small.host, large.host].map(figure),
+]);

@@ -11,7 +11,14 @@ const { optionsOf } = require("./wire.js");
 
 /** @typedef {{ connection: Connection, session: Promise<RawSession> }} Launch */
 
+/** @type {(session: ElwoodSession) => Connection} For the pool. It launches the agent if need be. */
+let connectionOf;
+
 class ElwoodSession extends Controls {
+  static {
+    connectionOf = (session) => session.#launched().connection;
+  }
+
   #options;
   #listeners;
   #directory = process.cwd();
@@ -141,3 +148,4 @@ class CodexSession extends ElwoodSession {
 exports.ClaudeSession = ClaudeSession;
 exports.CodexSession = CodexSession;
 exports.ElwoodSession = ElwoodSession;
+exports.connectionOf = connectionOf;

@@ -14,6 +14,7 @@ for (const cwd of packages.map((folder) => join(root, folder))) {
   if (existsSync(installed) && readFileSync(installed, "utf8") === lock) continue;
   // Claude Code and node-pty put their programs in place with install scripts. The root has nothing to run.
   const scripts = `--ignore-scripts=${cwd === join(root, ".")}`;
-  execFileSync("npm", ["ci", "--include=dev", "--include=optional", scripts], { cwd, stdio: "inherit" });
+  const optional = cwd === join(root, "bench") ? "--omit=optional" : "--include=optional";
+  execFileSync("npm", ["ci", "--include=dev", optional, scripts], { cwd, stdio: "inherit" });
   writeFileSync(installed, lock);
 }

@@ -79,6 +79,8 @@ pub enum Command {
     },
     /// Says who is listening from now on.
     Listen(Listeners),
+    /// Settles once the agent could take a prompt, and fails if it is blocked or dying.
+    Ready {},
     /// Settles after every event that came before it.
     Settle {},
     Stop {},

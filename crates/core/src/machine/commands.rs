@@ -61,6 +61,7 @@ impl Machine {
                 return done;
             }
             _ if !self.life.is_live() => return Err(self.life.not_running()),
+            Command::Ready {} => self.life.awaiting_ready.push(call),
             Command::SendKeys(keys) => {
                 self.person_types(keys);
                 return done;

@@ -25,6 +25,8 @@ pub struct Life {
     /// Why `start` fails, once the agent is gone.
     refusal: Option<Error>,
     pub was_ready: bool,
+    pub awaiting_ready: Vec<CallId>,
+    dying: bool,
     stopping: Option<Time>,
     killing: Option<Time>,
     asked: Option<Shutdown>,
@@ -43,6 +45,8 @@ impl Life {
             early_warnings: Some(warnings),
             refusal: None,
             was_ready: false,
+            awaiting_ready: Vec::new(),
+            dying: false,
             stopping: None,
             killing: None,
             asked: None,
@@ -135,6 +139,24 @@ impl Machine {
                 self.activity(("terminal", "attention"), label, json!({}), None);
             }
         }
+    }
+
+    /// The agent is going. Its end follows once all that it started has gone too.
+    pub fn handle_dying(&mut self) {
+        self.life.dying = true;
+    }
+
+    pub(super) fn report_readiness(&mut self) {
+        let result = match self.block_error() {
+            Some(error) => Err(error),
+            None if self.status == Status::Ready && !self.life.dying => Ok(Reply::Done),
+            None => return,
+        };
+        self.settle_readiness(&result);
+    }
+
+    fn settle_readiness(&mut self, result: &Result<Reply>) {
+        std::mem::take(&mut self.life.awaiting_ready).into_iter().for_each(|call| self.settle(call, result.clone()));
     }
 
     pub(super) fn shut_down(&mut self, call: CallId, how: Shutdown) {
@@ -258,6 +280,7 @@ impl Machine {
         let unbegun = if self.life.asked.is_some() { self.life.not_running() } else { exited.clone() };
         self.abandon_turns(&exited);
         self.fail_operations(&unbegun);
+        self.settle_readiness(&Err(unbegun));
         self.end_interrupt();
         self.hooks = Default::default();
     }

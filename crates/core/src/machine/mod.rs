@@ -182,6 +182,7 @@ impl Machine {
                 self.advance_routine();
                 self.advance_interrupt();
                 self.update_status();
+                self.report_readiness();
                 self.expire_operations();
             }
             self.advance_shutdown();

@@ -76,6 +76,18 @@ impl Launcher {
         let _ = rustix::io::write(self.socket.get_ref().get_ref(), &[order]);
     }
 
+    /// Whether the agent has exited or been killed, which the system knows some milliseconds before its parent does.
+    pub fn is_dying(&self) -> bool {
+        const EXITING: u64 = 0x4;
+        const KILL_PENDING: u64 = 1 << 8;
+        let is_gone = Pid::from_raw(self.agent).is_none_or(|pid| rustix::process::test_kill_process(pid).is_err());
+        // Only Linux has this file. The fields are counted from the one after the program's name.
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.agent)).unwrap_or_default();
+        let field = |index| stat.rsplit_once(')')?.1.split_whitespace().nth(index)?.parse::<u64>().ok();
+        let has = |index, bit| field(index).is_some_and(|bits| bits & bit != 0);
+        self.exit.is_some() || is_gone || has(6, EXITING) || has(28, KILL_PENDING)
+    }
+
     /// Safe to cancel.
     pub async fn ended(&mut self) -> Ended {
         let survivors = loop {

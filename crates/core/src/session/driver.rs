@@ -249,6 +249,10 @@ impl Driver {
                     Code::InputQueueFull.error("Over 16 MiB of keys would be waiting for the agent to read them.");
                 self.link.emit(Event::Settled { call, result: Err(error) });
             }
+            Command::Ready {} if self.process.as_ref().is_some_and(|process| process.launcher.is_dying()) => {
+                self.machine.handle_dying();
+                self.machine.handle_command(call, command);
+            }
             _ => self.machine.handle_command(call, command),
         }
     }
