@@ -73,6 +73,8 @@ pub const IDLE_AFTER_TURN: Duration = ms(300);
 pub const CUT_TURN_RECORD: Duration = ms(1_500);
 /// The transcript holds a turn's last text; the default of `catchUpMs`.
 pub const CATCH_UP: Duration = ms(10_000);
+/// The transcript shows that input during a turn has been queued. Input that a hook blocks never is.
+pub const QUEUE_RECORD: Duration = ms(3_000);
 /// An idle CLI starts on input that it had queued.
 pub const QUEUED_START: Duration = ms(1_500);
 /// A command that starts work shows that it has.

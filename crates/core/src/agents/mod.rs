@@ -71,6 +71,8 @@ pub(crate) struct Traits {
     pub greets: bool,
     /// Whether a prompt that was stopped before any answer comes back into the composer.
     pub returns_prompts: bool,
+    /// Whether input during a turn is queued only after its receipt, which the transcript then records.
+    pub records_queue: bool,
     /// Whether the transcript can be behind at `Stop`, so that the hook's last message says what to wait for.
     pub late_transcript: bool,
     /// Start-up screens are only recognised at this width or more.

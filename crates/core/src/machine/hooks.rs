@@ -279,8 +279,9 @@ impl Machine {
 
     pub(super) fn release_hooks(&mut self) {
         // While Elwood types, the next tool waits, and with it any dialog.
-        let typing =
-            (self.delivery.is_some() || self.input_awaits_frame()) && !self.is_blocked() && self.life.is_live();
+        let typing = (self.delivery.is_some() || self.input_awaits_frame() || self.input_awaits_queue())
+            && !self.is_blocked()
+            && self.life.is_live();
         let mut index = 0;
         while let Some(held) = self.hooks.held.get(index) {
             let limit = self.options.hook_timeout();

@@ -127,8 +127,9 @@ impl Machine {
             Fact::Enqueued(text) => {
                 let fingerprint = Fingerprint::of(&text);
                 if let Some(sender) = self.claim_receipt(&fingerprint) {
-                    self.turns.expect(fingerprint, sender, now);
+                    self.turns.expect(fingerprint.clone(), sender, now);
                 }
+                self.turns.note_enqueued(&fingerprint);
             }
             Fact::Refused(reason) => self.note_refusal(&reason, true),
             Fact::Compacted => self.note_compaction(true),

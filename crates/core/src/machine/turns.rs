@@ -23,6 +23,8 @@ pub struct Expected {
     pub fingerprint: Fingerprint,
     pub sender: Sender,
     since: Time,
+    /// The transcript shows it in the CLI's queue.
+    recorded: bool,
 }
 
 /// Who a prompt is from, and who waits for its answer.
@@ -71,7 +73,12 @@ impl Turns {
     }
 
     pub fn expect(&mut self, fingerprint: Fingerprint, sender: Sender, since: Time) {
-        self.expected.push(Expected { fingerprint, sender, since });
+        self.expected.push(Expected { fingerprint, sender, since, recorded: false });
+    }
+
+    pub fn note_enqueued(&mut self, text: &Fingerprint) {
+        let input = self.expected.iter_mut().find(|input| !input.recorded && input.fingerprint == *text);
+        input.into_iter().for_each(|input| input.recorded = true);
     }
 
     /// Takes the oldest turn, which is over.
@@ -127,6 +134,16 @@ impl Machine {
 
     pub(super) fn turn_id<'a>(&self, hook: &'a Hook) -> Option<&'a str> {
         hook.payload.text(self.traits.turn_field)
+    }
+
+    /// Whether a caller's input has left the composer and not reached the queue, so that a tool's result would pass it.
+    pub(super) fn input_awaits_queue(&self) -> bool {
+        let on_its_way = |input: &Expected| {
+            input.sender.origin == Origin::Api
+                && !input.recorded
+                && !self.clock.passed(input.since, limits::QUEUE_RECORD)
+        };
+        self.traits.records_queue && self.turns.takes_input() && self.turns.expected.iter().any(on_its_way)
     }
 
     /// Notes a hook of the main conversation as it arrives.

@@ -37,6 +37,7 @@ static TRAITS: Traits = Traits {
     longest_hook: Duration::MAX,
     greets: true,
     returns_prompts: true,
+    records_queue: true,
     late_transcript: true,
     startup_cols: 100,
     deaf: limits::DIALOG_DEAF,

@@ -39,6 +39,7 @@ static TRAITS: Traits = Traits {
     longest_hook: Duration::from_secs(27),
     greets: false,
     returns_prompts: false,
+    records_queue: false,
     late_transcript: false,
     startup_cols: 1,
     deaf: crate::limits::MENU_STEADY,

@@ -138,6 +138,12 @@ impl Rig {
         });
     }
 
+    pub fn record_enqueued(&mut self, prompt: &str) {
+        if self.kind == Claude {
+            self.record(json!({ "type": "queue-operation", "operation": "enqueue", "content": prompt }));
+        }
+    }
+
     /// Input joins the running turn.
     pub fn record_joined(&mut self, prompt: &str) {
         self.record(match self.kind {

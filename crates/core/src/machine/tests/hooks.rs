@@ -19,9 +19,25 @@ fn a_tool_is_held_from_the_paste_until_the_cli_has_queued_the_text() {
             assert_eq!((rig.written(), rig.answer(tool)), (rig.submission("two"), None));
             sign(rig);
             rig.assert_done(call);
+            assert_eq!(rig.answer(tool).is_none(), rig.kind == Claude);
+            rig.record_enqueued("two");
             assert_eq!(rig.answer(tool), Some(""));
         });
     }
+}
+
+#[test]
+fn a_held_tool_goes_on_when_claude_never_queues_the_text() {
+    let mut rig = Rig::ready(Claude);
+    rig.begin(request("one"));
+    rig.steer("two");
+    let tool = rig.call_tool("a");
+    rig.take_input("two");
+    rig.receipt("two");
+    rig.wait(limits::QUEUE_RECORD - TICK);
+    assert_eq!(rig.answer(tool), None);
+    rig.wait(TICK);
+    assert_eq!(rig.answer(tool), Some(""));
 }
 
 #[test]
@@ -102,6 +118,7 @@ fn input_goes_ahead_of_a_tool_that_its_handler_is_still_deciding() {
         assert_eq!(rig.answer(tool), None);
         rig.take_input("two");
         rig.receipt("two");
+        rig.record_enqueued("two");
         assert_eq!(rig.answer(tool), Some(""));
     });
 }
