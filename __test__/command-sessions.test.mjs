@@ -97,3 +97,26 @@ test("pruning goes by count and age, and spares what is running, unreadable or n
     [[middle], true, true],
   );
 });
+
+test("a resume lifts no prohibition, and readonly revokes what was allowed", async (t) => {
+  const { model, json, keep } = await kept(t, "claude");
+  const id = await keep(
+    "--allowed-tools=Bash",
+    "--disallowed-tools=Bash(mkdir:*)",
+    "--deny-pattern=touch a",
+    "--approval=auto",
+    "hi",
+  );
+  const attempts = [
+    ["a", "touch"],
+    ["a", "touch", "--deny-pattern=other"],
+    ["b", "mkdir", "--disallowed-tools=WebFetch"],
+    ["c", "touch", "--approval=readonly"],
+  ];
+  for (const [name, program, ...flags] of attempts) {
+    const { denials } = await json(0, "resume", id, ...flags, `@@bash ${program} ${name}`);
+    assert.deepEqual([denials.length, existsSync(join(model.cwd, name))], [1, false], flags.join());
+  }
+  const { settings } = await json(0, "config", "effective", "--resume", id);
+  assert.deepEqual(settings.approval, { value: "readonly", source: "stored-session" });
+});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe } from "node:test";
 import { fileURLToPath } from "node:url";
 import { command, root } from "../scripts/agents.mjs";
-import { documentOf, linesOf } from "./support/command.mjs";
+import { documentOf, linesOf, rulesFile } from "./support/command.mjs";
 import { agents, assert, elwood, fakeProgram, gitInit, PATH, scratch, scripted, test } from "./support/index.mjs";
 
 async function workspace(t, agent, modelOptions) {
@@ -21,10 +21,10 @@ for (const agent of agents) {
       mkdirSync(join(root, "target"), { recursive: true });
       const outside = mkdtempSync(join(root, "target", "outside-"));
       t.defer(() => rmSync(outside, { recursive: true }));
-      const write = `@@tool Write ${JSON.stringify({ file_path: join(model.cwd, "w"), content: "" })}`;
+      const write = `@@tool Write ${JSON.stringify({ file_path: join(model.cwd, "[w]"), content: "" })}`;
       const calls = [[`@@bash touch ${outside}/a`, `${outside}/a`]];
       if (agent === "claude")
-        calls.push(["@@bash echo '(x)' > b", join(model.cwd, "b")], [write, join(model.cwd, "w")]);
+        calls.push(["@@bash echo '(x)' > b; touch c", join(model.cwd, "c")], [write, join(model.cwd, "[w]")]);
       const shell = (line, prompt) =>
         elwood(["-c", `"$0" --agent ${agent} ${line} "$1"`, command, prompt], {
           program: "/bin/sh",
@@ -42,7 +42,7 @@ for (const agent of agents) {
     test("readonly holds against the agent's own settings and a decider", async (t) => {
       const { model, json, exists } = await workspace(t, agent);
       writeFileSync(join(model.home, ".claude/settings.json"), '{"permissions":{"allow":["Bash","Write"]}}');
-      for (const prompt of ["@@bash touch made", "@@escalate touch made"]) {
+      for (const prompt of ["@@bash touch made", "@@bash sleep 0.5; touch made", "@@escalate touch made"]) {
         const { error, denials } = await json(
           1,
           "--approval=readonly",
@@ -126,14 +126,14 @@ for (const agent of agents) {
       };
       const commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a";
       const review = (change) =>
-        elwood(["-c", `${commit}; ${change}; ${commit}; "$0" HEAD~1`, join(root, "examples/ci/review.sh")], {
+        elwood(["-c", `${commit}; ${change}; ${commit}; "$0" HEAD~1 HEAD`, join(root, "examples/ci/review.sh")], {
           program: "/bin/sh",
           cwd,
           env,
         });
       const approved = await review("echo fine > a");
       assert.deepEqual([approved.status, JSON.parse(approved.stdout)], [0, verdicts[1][1]]);
-      assert.equal((await review("echo LEAK > a")).status, 1);
+      assert.equal((await review("printf 'LEAK \\0\\351' > a; echo '* -diff' > .gitattributes")).status, 1);
       assert.equal((await review(":")).status, 2);
       assert.ok(!existsSync(hooked));
     });
@@ -152,4 +152,12 @@ test("onComplete gets the outcome and the record, and cannot spoil stdout or the
     assert.deepEqual(JSON.parse(readFileSync(join(cwd, "record"), "utf8")), documentOf(result, status));
     assert.match(result.stderr, new RegExp(`${word} ${status} claude ${cwd}\n.*on_complete_failed`));
   }
+});
+
+test("a decider that fails says why, and a turn that fails keeps its denials", async (t) => {
+  const rules = rulesFile(t, [{ bash: "touch a" }, { fail: 400 }]);
+  const args = ["--scripted", "--rules", rules, "--decider-command", "false", "--output=json", "go"];
+  const result = await elwood(args, { cwd: scratch(t) });
+  assert.equal(documentOf(result, 1).denials.length, 1);
+  assert.match(result.stderr, /exited with a failure \[decider_failed]\n.*Denied: Bash touch a/);
 });

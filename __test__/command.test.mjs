@@ -210,12 +210,18 @@ for (const agent of agents) {
       }
     });
 
-    test("models lists the picker's rows", async () => {
-      const { type, models } = documentOf(await elwood(["models", "--scripted", "--agent", agent, "--output=json"]), 0);
+    test("models lists the picker's rows, and does not trust the current directory", async (t) => {
+      const model = await scripted(t, { trust: false });
+      gitInit(model.cwd);
+      const options = { cwd: model.cwd, env: model.options.env };
+      const { type, models } = documentOf(await elwood(["models", "--agent", agent, "--output=json"], options), 0);
       assert.deepEqual(
         [type, models.length > 2, models.filter(({ isCurrent }) => isCurrent).length],
         ["models", true, 1],
       );
+      for (const file of [".claude.json", ".codex/config.toml"]) {
+        assert.ok(!readFileSync(join(model.home, file), "utf8").includes(model.cwd));
+      }
     });
   });
 }
@@ -312,6 +318,8 @@ test("usage errors exit 2 and say what to do", async (t) => {
     [["--schema", file("schema", '{"type":"thing"}'), "hi"], /Invalid --schema/],
     [["--mcp-config", file("mcp", '{"mcpServers":{"a":{"comand":"x"}}}'), "hi"], /mcp.*comand/],
     [["--image", "none.png", "hi"], /--image.*none\.png/],
+    [["--image", file("text.png", "text"), "hi"], /--image.*not a PNG/],
+    [["- a list"], /Put `--` before/],
     [["--log", folder, "hi"], /--log/],
     [["--timeout", "10", "hi"], /--timeout.*such as 10m/],
     [["--reasoning-effort", "hihg", "hi"], /Did you mean high/],

@@ -1,7 +1,7 @@
 import type { AttentionLabel, DialogKind } from "./dialogs.js";
 import type { Open } from "./helpers.js";
 import type { ElwoodAgentKind } from "./options.js";
-import type { TurnFailure, TurnFailureCategory, TurnUsage } from "./turns.js";
+import type { TurnDenial, TurnFailure, TurnFailureCategory, TurnUsage } from "./turns.js";
 
 /** The stable codes to branch on. Messages may change. */
 export type ElwoodErrorName =
@@ -62,6 +62,8 @@ export interface ElwoodErrorDetails extends Open {
   readonly option?: string;
   /** The text that a turn had produced before it failed. */
   readonly response?: string;
+  /** The tool calls that were refused before the turn failed, if any were. */
+  readonly denials?: readonly TurnDenial[];
   /** With `turn_failed`. */
   readonly category?: TurnFailureCategory;
   /** With `turn_failed`. */

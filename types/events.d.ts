@@ -120,6 +120,7 @@ export type ElwoodWarningEvent = WarningFields &
     | { code: "reap_failed"; processGroupId: number; errorCode: string }
     | { code: "persona_failed"; errorCode: string }
     | { code: "decider_unused" }
+    | { code: "decider_failed" }
     | { code: "record_failed" }
     | { code: "denial_not_delivered"; errorCode: string }
     | { code: "dialog_answer_failed" }

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Usage: review.sh BASE
+# Usage: review.sh BASE CHANGE
 #
-# Reviews what the checked-out commit changes against BASE, and prints the verdict as JSON. It exits with 0 if the change
-# is approved, 1 if it is not or the review failed, 2 if there is no change, and 124 after ten minutes.
+# Reviews what the commit CHANGE adds to the commit BASE, and prints the verdict as JSON. It exits with 0 if the change
+# is approved, 1 if it is not or the review failed, 2 if there is no change or over 8 MiB of it, and 124 after ten minutes.
 #
-# It needs only ANTHROPIC_API_KEY, or AGENT=codex and OPENAI_API_KEY. Keep it outside the checkout under review.
+# It needs only ANTHROPIC_API_KEY, or AGENT=codex and OPENAI_API_KEY. CHANGE need not be checked out.
 set -euo pipefail
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-git diff --no-ext-diff --no-textconv "$1"...HEAD >"$scratch/diff"
+# With --text, neither an attribute nor a NUL byte hides a file. Node replaces the bytes that are not text.
+git diff --text --no-ext-diff --no-textconv "$1...$2" |
+  node -e 'process.stdout.write(fs.readFileSync(0, "utf8").replaceAll("\0", "\ufffd"))' >"$scratch/diff"
 
 # The agent works in an empty folder, where nothing of the repository's can load as settings or skills.
 mkdir "$scratch/work"

@@ -63,6 +63,12 @@ pub fn completions(shell: clap_complete::Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
+/// The command that a lone word after flags may have been meant as.
+pub fn misplaced_command<'a>(argv: &[OsString], words: &'a [String]) -> Option<&'a str> {
+    let [word] = words else { return None };
+    (Action::has_subcommand(word) && argv[1] != "run").then_some(word)
+}
+
 pub fn as_prompt(word: &str) -> String {
     format!("To send it as a prompt, use `elwood run {word} …`.")
 }
@@ -94,6 +100,10 @@ pub fn parse(argv: &[OsString]) -> Outcome<Invocation> {
         Err(error) if !error.use_stderr() => Ok(Invocation::Print(error.to_string())),
         Err(error) => {
             let text = error.to_string();
+            // That tip quotes only the first letter of a prompt that starts with a dash.
+            let (text, dashed) = text
+                .split_once("  tip: to pass")
+                .map_or((&*text, ""), |(head, _)| (head, "Put `--` before a prompt that starts with a dash. "));
             let lines = text.trim_start_matches("error: ").lines().filter(|line| !line.is_empty());
             let problem: Vec<_> =
                 lines.take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more")).collect();
@@ -102,7 +112,7 @@ pub fn parse(argv: &[OsString]) -> Outcome<Invocation> {
                 _ if !named || first == "run" => "See `elwood --help`.".into(),
                 _ => format!("See `elwood help {first}`. {}", as_prompt(&first)),
             };
-            Err(Failure::usage(format!("{}\n{cure}", problem.join("\n"))))
+            Err(Failure::usage(format!("{}\n{dashed}{cure}", problem.join("\n"))))
         }
     }
 }

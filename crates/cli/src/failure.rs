@@ -89,6 +89,9 @@ impl From<Error> for Failure {
         );
         let cure = match error.code {
             Code::InvalidArgument => return Self::usage(message),
+            Code::InvalidImage => {
+                return Self::usage(format!("Invalid --image:{}", message.split_once(':').unwrap_or_default().1));
+            }
             Code::BlockedPrompt => return blocked(detail("kind"), detail("text")),
             Code::StateNotFound => "`elwood sessions` lists the kept ones. To send a prompt, use `elwood run …`.",
             Code::ResumeUnavailable if !detail("stderr").is_empty() => "If it ran with --home, give that again.",

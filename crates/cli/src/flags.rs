@@ -85,7 +85,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     pub max_interactions: Option<String>,
     /// Stop once the turn has used more tokens than this
-    #[arg(long, value_name = "N", help_heading = LIMITS)]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroU64>, help_heading = LIMITS)]
     pub max_tokens: Option<NonZeroU64>,
     /// Exit with 1 if any tool call was denied
     #[arg(long, help_heading = LIMITS)]
@@ -212,7 +212,7 @@ pub struct DeciderFlags {
     #[arg(long, value_name = "MODEL", help_heading = DIALOGS)]
     pub decider_model: Option<String>,
     /// api: the most tokens of a reply
-    #[arg(long, value_name = "N", help_heading = DIALOGS)]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroU32>, help_heading = DIALOGS)]
     pub decider_max_tokens: Option<NonZeroU32>,
     /// api: the variable that holds the key
     #[arg(long, value_name = "NAME", help_heading = DIALOGS)]
@@ -220,6 +220,10 @@ pub struct DeciderFlags {
     /// command and api: deny after this long
     #[arg(long, value_name = "DURATION", help_heading = DIALOGS)]
     pub decider_timeout: Option<String>,
+}
+
+fn positive<T: std::str::FromStr>(text: &str) -> Result<T, &'static str> {
+    text.parse().map_err(|_| "expected a positive whole number")
 }
 
 /// A switch and its `--no-` form, as the word that a variable would hold.

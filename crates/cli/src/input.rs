@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use elwood_core::Code;
 use elwood_core::limits::PROMPT_BYTES;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
@@ -60,6 +61,13 @@ pub fn json_file(flag: &str, path: &Path) -> Outcome<Value> {
 fn without_blank_lines(text: &str) -> &str {
     let leading = &text[..text.len() - text.trim_start().len()];
     text[leading.rfind(['\n', '\r']).map_or(0, |end| end + 1)..].trim_end()
+}
+
+/// Whether standard input is a pipe that has neither given anything nor closed after some seconds.
+pub fn is_silent() -> bool {
+    let stdin = io::stdin();
+    let patience = Timespec { tv_sec: 3, tv_nsec: 0 };
+    !stdin.is_terminal() && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience)) == Ok(0)
 }
 
 pub fn prompt(words: &[String], file: Option<PathBuf>, require_stdin: bool) -> Outcome<String> {

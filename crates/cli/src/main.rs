@@ -84,7 +84,14 @@ async fn dispatch(process: &mut Process, argv: &[OsString]) -> Outcome<u8> {
         Failure::runtime(format!("Could not use the current directory: {error}. Change to another."))
     })?;
     match action {
-        Action::Run(flags) => run::run(process, flags).await,
+        Action::Run(flags) => {
+            if let Some(word) = args::misplaced_command(argv, &flags.words) {
+                process
+                    .report
+                    .warn("command_as_prompt", &format!("`{word}` is the prompt here. As a command, it goes first."));
+            }
+            run::run(process, flags).await
+        }
         Action::Resume(flags) => run::run(process, flags.into_run()).await,
         Action::Interactive(flags) => commands::interactive::run(process, flags).await,
         Action::Doctor(flags) => commands::doctor::run(process, flags).await,

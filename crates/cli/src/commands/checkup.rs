@@ -60,7 +60,7 @@ pub async fn run(process: &mut Process, options: Options) -> Outcome<Vec<Check>>
         ..options
     };
     let state = StateDir::new(workspace.path().into(), &process.context.environment);
-    let launch = Launch { options, state, keep: false, rules: Some(Rules::default()) };
+    let launch = Launch { options, state, keep: false, deny_patterns: Vec::new(), rules: Some(Rules::default()) };
     let attention = Attention { answers: true, guard: Some(guard), ..Attention::default() };
     let mut running = Running::start(process, launch, attention).await?;
     let (mut checks, mut signal) = (Vec::new(), None);

@@ -1,5 +1,8 @@
 //! `elwood models`.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+
 use clap::Args;
 use elwood_core::{Approval, Command, ModelOption, Reply, START_CALL, Timeout};
 use serde_json::json;
@@ -33,7 +36,17 @@ pub async fn run(process: &mut Process, flags: Flags) -> Outcome<()> {
     process.report.line = Line::new(&process.report.stderr, &process.context.environment);
     let (purpose, context) =
         (Purpose { resume: None, keep: false, approval: Some(Approval::Auto) }, process.context.clone());
-    let launch = deadline.bound(process, launch::resolve(&flags.session, purpose, &mut layers, &context)).await?;
+    let mut launch = deadline.bound(process, launch::resolve(&flags.session, purpose, &mut layers, &context)).await?;
+    if flags.session.cwd.is_none() {
+        // A listing has no business trusting the current directory, or running its hooks.
+        let empty = launch.state.path.join("empty");
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&empty);
+        made.map_err(|error| {
+            Failure::runtime(format!("Could not create {}: {error}. Pass --state-dir.", empty.display()))
+        })?;
+        (launch.options.cwd, launch.options.autotrust, launch.options.project_config) =
+            (Some(empty), true, Some(false));
+    }
     let agent = launch.options.agent;
     let mut running = Running::start(process, launch, Attention { deadline, ..Attention::default() }).await?;
     let listed = list(&mut running).await;

@@ -134,8 +134,17 @@ impl Report {
         self.line.iter_mut().for_each(|line| line.draw(self.began.elapsed()));
     }
 
+    /// What reads stdout may print to the same terminal, so it gets nothing until the line is gone.
+    pub fn end_line(&mut self) {
+        if self.line.take().map(drop).is_some() {
+            self.stdout.follow(&self.stderr);
+        }
+    }
+
     fn write(&mut self, text: String) {
-        self.line.take_if(|_| !self.to_file);
+        if !self.to_file {
+            self.end_line();
+        }
         self.stdout.write(text);
     }
 
@@ -207,13 +216,13 @@ impl Report {
 
     /// The result of a command other than a run.
     pub fn answer(&mut self, fields: &Value, text: impl FnOnce() -> String) {
-        self.line = None;
+        self.end_line();
         if self.format == Format::Text { self.print(&text()) } else { self.document(fields) }
     }
 
     /// Writes the last record, and gives the exit status and that record.
     pub fn conclude(&mut self, outcome: Outcome<()>) -> (u8, Value) {
-        self.line = None;
+        self.end_line();
         let mut fields = json!(self.summary);
         fields["type"] = if outcome.is_ok() { "result" } else { "error" }.into();
         fields["durationMs"] = (self.began.elapsed().as_millis() as u64).into();
@@ -247,7 +256,7 @@ impl Report {
 
     /// Waits for the readers, and gives the exit status.
     pub async fn flush(&mut self, status: u8, signals: &mut Signals) -> u8 {
-        self.line = None;
+        self.end_line();
         let (stdout, stderr) = (self.stdout.clone(), self.stderr.clone());
         let impatient = status > Failure::SIGNAL || self.stderr_stalled;
         let flushed = async {

@@ -30,11 +30,12 @@ pub fn tell(report: &mut Report, options: &Options, decided: bool) {
 }
 
 fn cure(denial: &Denial, options: &Options) -> String {
-    if options.disallowed_tools.iter().flatten().any(|rule| tool_of(rule) == denial.name) {
+    let is_named = options.disallowed_tools.iter().flatten().any(|rule| tool_of(rule) == denial.name);
+    if is_named && !denial.reason.contains("don't ask mode") {
         return " See --disallowed-tools, which names that tool.".into();
     }
     if denial.reason.contains("PreToolUse") {
-        return " A hook in the agent's settings refused it.".into();
+        return " A hook in the agent's settings refused it, or a --deny-pattern.".into();
     }
     let rules = options.agent.rules_allowing(denial);
     let mut flags: Vec<String> = rules.iter().map(|rule| format!("--allowed-tools {}", shell_quote(rule))).collect();

@@ -24,7 +24,7 @@ use watch::{Attention, View};
 use crate::failure::{Failure, Outcome};
 use crate::flags::RunFlags;
 use crate::output::line::Line;
-use crate::output::{Format, Report};
+use crate::output::{Format, Summary};
 use crate::settings::launch::Launch;
 use crate::{Process, commands, input, settings};
 
@@ -47,7 +47,8 @@ pub async fn run(process: &mut Process, flags: RunFlags) -> Outcome<u8> {
     let launch = attention.deadline.bound(process, settings.launch(&flags, &context)).await?;
     process.report.summary.agent = Some(launch.options.agent);
     let workspace = launch.options.cwd.clone().unwrap_or_default();
-    request.images = images(&flags, &workspace)?;
+    request.images =
+        flags.image.iter().map(|path| Image { path: Some(workspace.join(path)), ..Image::default() }).collect();
     request.check()?;
     if flags.dry_run {
         let installed =
@@ -67,7 +68,7 @@ pub async fn run(process: &mut Process, flags: RunFlags) -> Outcome<u8> {
         1.. if flags.fail_on_denied => Err(Failure::new(
             1,
             "tool_denied",
-            format!("{denied} of the tool calls were denied, and --fail-on-denied is set."),
+            format!("--fail-on-denied is set, and tool calls were denied: {denied}."),
         )),
         _ => Ok(()),
     });
@@ -80,6 +81,12 @@ pub async fn run(process: &mut Process, flags: RunFlags) -> Outcome<u8> {
 }
 
 async fn read_request(process: &mut Process, flags: &RunFlags) -> Outcome<TurnRequest> {
+    let expects_input = flags.require_stdin || (flags.words.is_empty() && flags.prompt_file.is_none());
+    if !expects_input && Deadline::default().bound(process, input::aside(|| Ok(input::is_silent()))).await? {
+        process
+            .report
+            .warn("stdin_open", "Waiting for piped input. If there is none, close stdin, as `< /dev/null` does.");
+    }
     let (words, file, schema, required) =
         (flags.words.clone(), flags.prompt_file.clone(), flags.schema.clone(), flags.require_stdin);
     let read = move || {
@@ -87,17 +94,6 @@ async fn read_request(process: &mut Process, flags: &RunFlags) -> Outcome<TurnRe
         Ok(TurnRequest { prompt: input::prompt(&words, file, required)?, schema, ..TurnRequest::default() })
     };
     Deadline::default().bound(process, input::aside(read)).await
-}
-
-fn images(flags: &RunFlags, workspace: &std::path::Path) -> Outcome<Vec<Image>> {
-    let image = |given| match workspace.join(given) {
-        path if path.is_file() => Ok(Image { path: Some(path), ..Image::default() }),
-        path => Err(Failure::usage(format!(
-            "Invalid --image: {} is not a file. A relative path starts from the workspace.",
-            path.display()
-        ))),
-    };
-    flags.image.iter().map(image).collect()
 }
 
 async fn converse(
@@ -112,8 +108,12 @@ async fn converse(
     let mut running = Running::start(process, launch, attention).await?;
     let mut outcome = Ok(());
     if let Some(prompt) = persona {
-        let call =
-            running.watch.begin(Command::Turn(TurnRequest { prompt, text_only: true, ..TurnRequest::default() }));
+        let call = running.watch.begin(Command::Turn(TurnRequest {
+            prompt,
+            text_only: true,
+            denials: true,
+            ..TurnRequest::default()
+        }));
         outcome = turn(&mut running, call).await;
     }
     if outcome.is_ok() {
@@ -140,8 +140,11 @@ async fn converse(
 
 async fn turn(running: &mut Running<'_>, call: CallId) -> Outcome<()> {
     let result = running.watch.settled(call).await?;
-    if running.watch.told == Some(call) {
-        summarize(&mut running.watch.process.report, &result);
+    let is_asked_for = running.watch.told == Some(call);
+    let summary = &mut running.watch.process.report.summary;
+    summarize(summary, &result);
+    if !is_asked_for {
+        (summary.response, summary.usage) = Default::default();
     }
     match result {
         Ok(Reply::Turn(turn)) if turn.outcome == elwood_core::Outcome::Completed => Ok(()),
@@ -154,26 +157,27 @@ async fn turn(running: &mut Running<'_>, call: CallId) -> Outcome<()> {
 /// Takes what there is of a turn that was no longer waited for, and tells whether it had settled.
 fn collect(running: &mut Running<'_>) -> bool {
     let result = running.watch.told.and_then(|call| running.watch.result(call));
-    result.map(|result| summarize(&mut running.watch.process.report, &result)).is_some()
+    result.map(|result| summarize(&mut running.watch.process.report.summary, &result)).is_some()
 }
 
-fn summarize(report: &mut Report, result: &elwood_core::Result<Reply>) {
-    let summary = &mut report.summary;
+fn summarize(summary: &mut Summary, result: &elwood_core::Result<Reply>) {
     match result.clone() {
         Ok(Reply::Turn(turn)) => {
-            (summary.response, summary.usage, summary.denials, summary.json) =
-                (turn.text, Some(turn.usage), turn.denials, turn.json);
+            (summary.response, summary.usage, summary.json) = (turn.text, Some(turn.usage), turn.json);
+            summary.denials.extend(turn.denials);
         }
         Ok(_) => {}
-        Err(error) => {
-            summary.response = error.details.get("response").and_then(|text| text.as_str()).unwrap_or_default().into()
+        Err(mut error) => {
+            let mut take = |name| error.details.remove(name).unwrap_or_default();
+            summary.response = serde_json::from_value(take("response")).unwrap_or_default();
+            summary.denials.extend(serde_json::from_value::<Vec<_>>(take("denials")).unwrap_or_default());
         }
     }
 }
 
 fn answer(running: &mut Running<'_>, has_schema: bool) {
     let report = &mut running.watch.process.report;
-    report.line = None;
+    report.end_line();
     let response = report.summary.response.clone();
     match running.watch.attention.stream.take() {
         _ if report.format != Format::Text => {}

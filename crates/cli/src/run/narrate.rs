@@ -11,6 +11,9 @@ pub fn event(report: &mut Report, event: &Event) {
             let how = if started.resumed { "resumed" } else { "started" };
             report.trace(&format!("{how} in {}", started.cwd.display()));
         }
+        Event::Warning(warning) if warning.code == "decider_unused" => {
+            report.warn(warning.code, &format!("{} To change that, pass --approval gated.", warning.message));
+        }
         Event::Warning(warning) => report.warn(warning.code, &warning.message),
         Event::Status { status } => {
             let record = json!({ "type": "status", "status": status });

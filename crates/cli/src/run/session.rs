@@ -20,7 +20,7 @@ pub struct Running<'a> {
 
 impl<'a> Running<'a> {
     pub async fn start(process: &'a mut Process, launch: Launch, attention: Attention) -> Outcome<Self> {
-        let Launch { mut options, state, keep, rules } = launch;
+        let Launch { mut options, state, keep, rules, .. } = launch;
         process.report.summary.agent = Some(options.agent);
         process.report.doing(format!("Starting {}", options.agent.name()));
         // These are all that is slow in a launch, which cannot be called off. It finds their results cached.

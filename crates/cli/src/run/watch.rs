@@ -217,7 +217,6 @@ impl<'a> Watch<'a> {
             }
             Event::Settled { call, result } => drop(self.settled.insert(call, result)),
             Event::Output { data, .. } => {
-                self.session.acknowledge_output();
                 let drawn = self.head.as_mut().map_or(Ok(()), |head| head.draw(data));
                 report.stderr_stalled |= drawn.is_err();
                 drawn?;

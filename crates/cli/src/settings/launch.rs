@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use elwood_core::{
-    AgentKind, Approval, Context, Options, StateDir, StoredSession, find_executable, resolve_environment,
+    AgentKind, Approval, Code, Context, Options, StateDir, StoredSession, find_executable, resolve_environment,
 };
 use elwood_scripted::Rules;
 
@@ -26,6 +26,8 @@ pub struct Launch {
     pub options: Options,
     pub state: StateDir,
     pub keep: bool,
+    /// Those that the session already has.
+    pub deny_patterns: Vec<String>,
     /// Present for a session that talks to the scripted model.
     pub rules: Option<Rules>,
 }
@@ -58,6 +60,10 @@ pub async fn resolve(
         ..Options::default()
     };
     let workspace = match &stored {
+        Some(StoredSession { id, cwd, .. }) if !cwd.is_dir() => {
+            let message = format!("Session {id} ran in {}, which is gone. Put that back to resume it.", cwd.display());
+            return Err(Code::ResumeUnavailable.error(message).into());
+        }
         Some(stored) => Setting::new(&stored.cwd, Source::StoredSession),
         None => Setting::flag(workspace(flags.cwd.as_deref(), context)?.to_string_lossy(), flags.cwd.is_some()),
     };
@@ -80,7 +86,13 @@ pub async fn resolve(
     let posture = stored.map(|stored| stored.posture).unwrap_or_default();
     posture::resolve(flags, purpose.approval, &posture, layers, &mut options)?;
     let rules = setup::read(flags, &mut options).await?;
-    Ok(Launch { options, state, keep: purpose.keep, rules: scripted.then_some(rules) })
+    Ok(Launch {
+        options,
+        state,
+        keep: purpose.keep,
+        deny_patterns: posture.deny_patterns,
+        rules: scripted.then_some(rules),
+    })
 }
 
 fn workspace(given: Option<&Path>, context: &Context) -> Outcome<PathBuf> {

@@ -11,7 +11,7 @@ mod setup;
 use std::time::Duration;
 
 use decider::Answerer;
-use elwood_core::{Approval, Context};
+use elwood_core::{Approval, Context, Decider};
 use launch::{Launch, Purpose};
 use layers::{Layers, Setting};
 
@@ -91,6 +91,9 @@ impl Run {
         let mut launch = launch::resolve(&flags.session, purpose, &mut self.layers, context).await?;
         if let Some(Answerer::Decider(decider)) = &self.answerer {
             launch.options.decider = Some(decider.clone());
+        }
+        if let Some(Decider::Rule { deny_patterns }) = &mut launch.options.decider {
+            *deny_patterns = posture::merged(&launch.deny_patterns, std::mem::take(deny_patterns).into_iter());
         }
         (launch.options.max_interactions, launch.options.max_tokens) = (self.max_interactions, flags.max_tokens);
         launch.options.validate()?;

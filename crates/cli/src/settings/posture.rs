@@ -16,11 +16,18 @@ pub fn resolve(
     options: &mut Options,
 ) -> Outcome<()> {
     let agent = options.agent;
-    let approval = layers.pick(&keys::APPROVAL, flags.approval.as_deref())?.or_default(default);
-    let Setting { value, source } = layers.show("approval", approval);
+    let Setting { value, source } = layers.pick(&keys::APPROVAL, flags.approval.as_deref())?.or_default(default);
     let approval = serde_json::from_value(value).ok();
     let named = approval.map(|approval| agent.posture(approval)).unwrap_or_default();
     let read_only = approval == Some(Approval::Readonly);
+    // An approval that the stored posture outranks only fills its gaps.
+    let outranked = *stored != Posture::default() && source < Source::StoredSession;
+    let shown = if outranked {
+        Setting::new(approval_of(agent, stored), Source::StoredSession)
+    } else {
+        Setting::new(approval, source)
+    };
+    layers.show("approval", shown);
 
     let mut word = |key: &Key, flag: &Option<String>, named: Option<String>, stored: &Option<String>| {
         let Kind::Choice(owner, option) = key.kind else { return Ok(None) };
@@ -45,26 +52,40 @@ pub fn resolve(
     options.approval_policy =
         word(&keys::APPROVAL_POLICY, &flags.codex_approval_policy, named.approval_policy, &stored.approval_policy)?;
 
-    let mut list = |name: &str, given: Setting, stored: &Option<Vec<String>>| {
-        serde_json::from_value(layers.show(name, given.or(Setting::new(stored, Source::StoredSession))).value).ok()
+    let kept = |list: &Option<Vec<String>>| Setting::new(list, Source::StoredSession);
+    let mut list =
+        |name: &str, setting: Setting| serde_json::from_value::<Vec<String>>(layers.show(name, setting).value).ok();
+    // What was allowed earlier would undo a readonly that is asked for now.
+    let revoked =
+        Setting::new(stored.allowed_tools.as_ref().filter(|_| read_only && !outranked).map(|_| [(); 0]), source);
+    options.allowed_tools =
+        list("allowedTools", given(&flags.allowed_tools, &[]).or(revoked).or(kept(&stored.allowed_tools)));
+    let banned = stored.disallowed_tools.as_deref().unwrap_or_default();
+    options.disallowed_tools =
+        list("disallowedTools", given(&flags.disallowed_tools, banned).or(kept(&stored.disallowed_tools)));
+    let was_read_only = approval_of(agent, stored) == Some(Approval::Readonly) && stored.tools.is_some();
+    let readers = || agent.posture(Approval::Readonly).tools.map(|tools| with_allowed(tools, options));
+    let tools = match (outranked, read_only, was_read_only) {
+        (false, true, _) => Setting::new(readers(), source),
+        (false, false, true) => Setting::new(["default"], source),
+        (true, _, true) => Setting::new(readers(), Source::StoredSession),
+        _ => Setting::unset().or(kept(&stored.tools)),
     };
-    options.allowed_tools = list("allowedTools", rules(&flags.allowed_tools), &stored.allowed_tools);
-    options.disallowed_tools = list("disallowedTools", rules(&flags.disallowed_tools), &stored.disallowed_tools);
-    let tools = match (named.tools, is_read_only(agent, stored)) {
-        (None, true) if source == Source::Flag => Setting::new(["default"], source),
-        (None, true) => {
-            Setting::new(stored.tools.clone().map(|tools| with_allowed(tools, options)), Source::StoredSession)
-        }
-        (tools, _) => Setting::new(tools.map(|tools| with_allowed(tools, options)), source),
-    };
-    options.tools = list("tools", tools, &stored.tools);
+    options.tools = list("tools", tools);
     options.project_config = flags.no_project_config.then_some(false).or(stored.project_config);
     Ok(())
 }
 
-fn is_read_only(agent: AgentKind, posture: &Posture) -> bool {
-    let read_only = agent.posture(Approval::Readonly).tools;
-    posture.tools.as_ref().zip(read_only).is_some_and(|(tools, read_only)| tools.starts_with(&read_only))
+/// The approval that a stored posture came from, if any did.
+fn approval_of(agent: AgentKind, posture: &Posture) -> Option<Approval> {
+    [Approval::Readonly, Approval::Auto, Approval::Gated].into_iter().find(|&approval| {
+        let named = agent.posture(approval);
+        let has_tools =
+            named.tools.is_none_or(|named| posture.tools.as_ref().is_some_and(|tools| tools.starts_with(&named)));
+        has_tools
+            && [named.permission_mode, named.sandbox, named.approval_policy].each_ref()
+                == [&posture.permission_mode, &posture.sandbox, &posture.approval_policy]
+    })
 }
 
 /// A tool that is allowed by name has to exist as well. An `Edit` rule covers `Write` too.
@@ -82,8 +103,8 @@ pub fn tool_of(rule: &str) -> &str {
     rule.split('(').next().unwrap_or(rule)
 }
 
-/// Commas and spaces part the rules of a list, except between a rule's parentheses.
-fn rules(lists: &[String]) -> Setting {
+/// The rules in a flag's lists, after `earlier` ones. Commas and spaces part them, except between parentheses.
+fn given(lists: &[String], earlier: &[String]) -> Setting {
     let split = |list: &String| {
         let (mut depth, mut escaped) = (0_usize, false);
         let parts = list.split(|c: char| {
@@ -100,12 +121,17 @@ fn rules(lists: &[String]) -> Setting {
     if lists.is_empty() {
         Setting::unset()
     } else {
-        Setting::new(Vec::from_iter(lists.iter().flat_map(split)), Source::Flag)
+        Setting::new(merged(earlier, lists.iter().flat_map(split)), Source::Flag)
     }
+}
+
+/// A prohibition that a resume adds lifts none that was there.
+pub fn merged(earlier: &[String], more: impl Iterator<Item = String>) -> Vec<String> {
+    earlier.iter().cloned().chain(more.filter(|rule| !earlier.contains(rule))).collect()
 }
 
 #[test]
 fn a_list_is_split_outside_parentheses() {
     let lists = [r"Read, Bash(a,b \) c) Edit".to_owned(), "Grep,".into()];
-    assert_eq!(rules(&lists).value, serde_json::json!(["Read", r"Bash(a,b \) c)", "Edit", "Grep"]));
+    assert_eq!(given(&lists, &[]).value, serde_json::json!(["Read", r"Bash(a,b \) c)", "Edit", "Grep"]));
 }
