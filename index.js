@@ -2,7 +2,6 @@
 
 const { addon } = require("./lib/binaries.js");
 const { ElwoodError, elwoodError, typed } = require("./lib/error.js");
-const { readHistory } = require("./lib/history.js");
 const { hookNames } = require("./lib/hook-names.js");
 const { SessionPool } = require("./lib/pool.js");
 const { factories } = require("./lib/raw-session.js");
@@ -11,6 +10,11 @@ const { textOf } = require("./lib/wire.js");
 
 const claude = factories("claude");
 const codex = factories("codex");
+
+/** @param {unknown} options */
+function readHistory(options) {
+  return require("./lib/history.js").readHistory(options);
+}
 
 /** @param {string} text */
 function parseLoopCommand(text) {

@@ -67,7 +67,7 @@ const tasks = {
       const before = performance.eventLoopUtilization();
       const { session } = await interactive();
       times.push(performance.eventLoopUtilization(before).active);
-      await session.kill();
+      session.write("x");
     }
     return { ms: median(times), heap: heap.length };
   },

@@ -9,8 +9,6 @@ import { flood } from "./workloads.mjs";
 
 /** @typedef {import("./measure.mjs").Comparison} Comparison */
 
-const ECHO = "printf .; exec cat";
-
 /** @type {(side: string, job: object) => Promise<import("./measure.mjs").Sample>} */
 async function inHost(side, job) {
   const args = [join(root, "bench/host.mjs"), JSON.stringify({ agent: "claude", side, ...job })];
@@ -74,10 +72,11 @@ export async function recordings() {
 }
 
 export async function latencies() {
-  const program = standIn(ECHO);
+  const echo = await compare(5, { task: "echo", program: standIn("printf .; exec cat") });
+  const spawn = await compare(5, { task: "spawn", program: standIn("printf .; read -n 1") }, "nodePty");
   return [
-    row("Key echo", await compare(5, { task: "echo", program }), "ms", 1),
+    row("Key echo", echo, "ms", 1),
     row("Module load", await compare(21, { task: "load" }), "ms", 1 / 3),
-    row("JS thread held by a start, 1 GB heap", await compare(3, { task: "spawn", program }, "nodePty"), "ms", 1 / 5),
+    row("JS thread held by a start, 1 GB heap", spawn, "ms", 1 / 5),
   ];
 }

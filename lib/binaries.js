@@ -19,36 +19,42 @@ function platforms() {
   return (musl && !glibc ? ["musl", "gnu"] : ["gnu", "musl"]).map((libc) => `linux-${arch}-${libc}`);
 }
 
-/** @type {string | undefined} */
-let found;
-
 /** The folder of a build from source, or else of the platform's package. */
-function folder() {
+function findFolder() {
   const names = platforms();
-  const candidates = names.flatMap((name) => [`../npm/${name}`, `elwood/npm/${name}`, `elwood-${name}`]);
-  for (const candidate of found ? [] : candidates) {
-    try {
-      found ??= dirname(requireHere.resolve(`${candidate}/${ADDON}`));
-    } catch {
-      // Not this one.
+  for (const name of names) {
+    const built = join(__dirname, "../npm", name);
+    if (existsSync(join(built, ADDON))) return built;
+    for (const candidate of [`elwood/npm/${name}`, `elwood-${name}`]) {
+      try {
+        return dirname(requireHere.resolve(`${candidate}/${ADDON}`));
+      } catch {
+        // Not this one.
+      }
     }
   }
-  if (found) return found;
   const message = ["linux", "darwin"].includes(process.platform)
     ? `Elwood has no build for ${names[0]} here. Install elwood-${names[0]}, or run \`npm run build\` in a checkout.`
     : `Elwood runs on Linux and macOS, not on ${process.platform}.`;
   throw new ElwoodError("unsupported_platform", message, { platform: process.platform, arch: process.arch });
 }
 
+/** @type {string | undefined} */
+let folder;
+/** @type {import("./native.js").Addon | undefined} */
+let loaded;
+
 /** @param {"elwood" | "elwood-helper"} name */
 function binaryPath(name) {
+  folder ??= findFolder();
   // A program cannot be run from inside Electron's archive.
-  return join(folder(), name).replace(/\.asar(?=\/)/, ".asar.unpacked");
+  return `${folder}/${name}`.replace(/\.asar(?=\/)/, ".asar.unpacked");
 }
 
-/** @returns {import("./native.js").Addon} */
 function addon() {
-  return requireHere(join(folder(), ADDON));
+  folder ??= findFolder();
+  loaded ??= /** @type {import("./native.js").Addon} */ (requireHere(join(folder, ADDON)));
+  return loaded;
 }
 
 exports.addon = addon;

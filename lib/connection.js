@@ -260,7 +260,6 @@ class Connection {
    * @param {number} end How many bytes of output there have been, `data` included.
    */
   #output(data, end) {
-    this.native.acknowledgeOutput();
     const event = { elwoodSessionId: this.id, data };
     for (const entry of this.listeners.of("terminal:data")) {
       // A late listener's replay held everything up to `seen`.

@@ -158,8 +158,9 @@ class Listeners {
   /** What the core needs to know, so that it waits for JavaScript only when somebody is there. */
   summary() {
     const has = (/** @type {string} */ name) => this.of(name).length > 0;
+    const added = [...this.#entries.keys()].filter((name) => name.startsWith("hook:") && has(name));
     return {
-      hooks: (hookNames[this.#agent] ?? []).filter((name) => name in this.#hooks || has(`hook:${name}`)),
+      hooks: Object.keys(this.#hooks).concat(added.map((name) => name.slice("hook:".length))),
       attended: ATTENDING.some((name) => this.of(name).some(({ passive }) => !passive)),
       transcript: this.#agent === "codex" && has("codex:transcript"),
       turns: has("turn"),

@@ -9,7 +9,6 @@ export interface NativeSession {
   resizeScreen(size: string): void;
   view(): { data: string; end: number };
   stopViewing(): void;
-  acknowledgeOutput(): void;
 }
 
 export interface Addon {

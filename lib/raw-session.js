@@ -6,7 +6,6 @@ const { Connection } = require("./connection.js");
 const { Controls } = require("./controls.js");
 const { ElwoodError, invalid } = require("./error.js");
 const { Listeners } = require("./listeners.js");
-const { Terminal } = require("./terminal.js");
 const { optionsOf } = require("./wire.js");
 
 /** @typedef {"claude" | "codex"} Agent */
@@ -15,6 +14,8 @@ const NOTHING_TO_RESUME = ["state_not_found", "resume_unavailable", "adapter_mis
 
 class RawSession extends Controls {
   #connection;
+  /** @type {import("./terminal.js").Terminal | undefined} */
+  #terminal;
 
   /**
    * @param {Connection} connection
@@ -26,7 +27,11 @@ class RawSession extends Controls {
     this.elwoodSessionId = elwoodSessionId;
     this.cwd = resolve(cwd);
     this.resumed = resumed;
-    this.terminal = new Terminal(connection);
+  }
+
+  get terminal() {
+    this.#terminal ??= new (require("./terminal.js").Terminal)(this.#connection);
+    return this.#terminal;
   }
 
   get status() {

@@ -8,7 +8,7 @@ pub mod history;
 
 use std::sync::LazyLock;
 
-use channel::{Callback, Channel};
+use channel::Channel;
 use elwood_core::{Code, Command, Context, Error, Listeners, LoopRequest, Session, Size, parse_argument};
 use napi::bindgen_prelude::{Function, Uint8Array};
 use napi_derive::napi;
@@ -69,10 +69,10 @@ impl NativeSession {
         let environment = environment_of(environment);
         let context =
             Context { helper: helper.into(), environment, directory: directory.into(), keeps_state, listeners };
-        let callback: Callback = callback.build_threadsafe_function().weak::<true>().build()?;
+        let channel = Channel::new(&callback)?;
         let no_threads = |error| throw(Code::InternalError.error(format!("Could not start Elwood's threads: {error}")));
         let _inside = RUNTIME.as_ref().map_err(no_threads)?.enter();
-        Session::start(options, context, Channel(callback)).map(Self).map_err(throw)
+        Session::start(options, context, channel).map(Self).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -116,11 +116,6 @@ impl NativeSession {
     #[napi(catch_unwind)]
     pub fn stop_viewing(&self) {
         self.0.stop_viewing();
-    }
-
-    #[napi(catch_unwind)]
-    pub fn acknowledge_output(&self) {
-        self.0.acknowledge_output();
     }
 }
 

@@ -111,10 +111,10 @@ pub struct TurnRequest {
 }
 
 impl TurnRequest {
-    /// Finds, with no session, what would make one refuse this at once.
+    /// Finds, with no session, what would make one refuse this. The paths of images must be absolute.
     pub fn check(&self) -> crate::Result<()> {
         crate::machine::clean_prompt("prompt", &self.prompt)?;
-        crate::images::validate(&self.images)?;
+        crate::images::check_files(&self.images)?;
         self.schema.as_ref().map_or(Ok(()), |schema| crate::machine::Schema::new(schema).map(drop))
     }
 }

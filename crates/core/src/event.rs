@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentKind, CallId, Code, Dialog, Error, Size, Stats};
+use crate::{AgentKind, CallId, Code, Dialog, Error, InFlight, Size, Stats};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
@@ -15,6 +15,8 @@ pub enum Event {
     Output {
         data: String,
         end: u64,
+        #[serde(skip)]
+        in_flight: InFlight,
     },
     /// The first event. The agent runs, and may yet fail to start.
     Launched(Started),
@@ -233,7 +235,7 @@ impl std::ops::AddAssign for Usage {
 }
 
 /// A tool call that was refused.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Denial {
     pub name: String,

@@ -67,12 +67,7 @@ pub(crate) fn stage(images: Vec<Image>, cwd: &Path, home: &Home, copies: &mut Ve
     let mut total = 0;
     let stage = |(index, image): (usize, Image)| {
         let path = image.path.map(|path| cwd.join(path));
-        let data = match &path {
-            Some(path) => {
-                read(path).map_err(|error| invalid(index, format!("cannot read {}: {error}", path.display())))?
-            }
-            None => image.data.unwrap_or_default(),
-        };
+        let data = path.as_deref().map_or(Ok(image.data.unwrap_or_default()), |path| load(index, path))?;
         let format = admit(index, &data, &mut total)?;
         let plain = |path: &PathBuf| {
             let plain = path
@@ -90,6 +85,17 @@ pub(crate) fn stage(images: Vec<Image>, cwd: &Path, home: &Home, copies: &mut Ve
         Ok(copy)
     };
     images.into_iter().enumerate().map(stage).collect()
+}
+
+/// Checks the files too, whose paths must be absolute.
+pub(crate) fn check_files(images: &[Image]) -> Result<()> {
+    let mut total = validate(images)?;
+    let mut paths = images.iter().enumerate().filter_map(|(index, image)| Some((index, image.path.as_deref()?)));
+    paths.try_for_each(|(index, path)| admit(index, &load(index, path)?, &mut total).map(drop))
+}
+
+fn load(index: usize, path: &Path) -> Result<Vec<u8>> {
+    read(path).map_err(|error| invalid(index, format!("cannot read {}: {error}", path.display())))
 }
 
 fn read(path: &Path) -> std::io::Result<Vec<u8>> {

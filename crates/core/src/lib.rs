@@ -40,6 +40,6 @@ pub use options::*;
 pub use process::environment::{Environment, resolve as resolve_environment, user_folder};
 pub use process::executable::{Installed, find as find_executable, inspect};
 pub use screen::{Replay, Size, Snapshot};
-pub use session::{Context, Host, Session};
+pub use session::{Context, Host, InFlight, Session};
 pub use stats::{Quota, Stats};
 pub use store::{StateDir, StoredSession};

@@ -98,6 +98,10 @@ pub const KILL: Duration = ms(5_000);
 pub const LISTING_LOOK: Duration = ms(100);
 /// A synchronized frame is closed. After that the screen is read as it is.
 pub const FRAME: Duration = ms(150);
+/// The least time between two readings of a screen that nothing but output calls for: while something waits for what it
+/// shows, and at other times. The second is well under `MENU_STEADY`.
+pub const CLOSE_LOOK: Duration = ms(2);
+pub const GLANCE: Duration = ms(50);
 /// Output that follows other output within this time shares its `terminal:data` event.
 pub const OUTPUT_BATCH: Duration = ms(4);
 /// How often a transcript is read during a turn when the system refuses to watch it.

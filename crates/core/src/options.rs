@@ -25,6 +25,9 @@ pub struct Options {
     pub hook_timeout_ms: Option<u32>,
     pub hook_failure: Option<HookFailure>,
     pub decider: Option<Decider>,
+    /// Those of the session that is being resumed, which hold unless a rule decider brings its own.
+    #[serde(skip)]
+    pub stored_deny_patterns: Vec<String>,
     /// The most dialogs for tools in one turn.
     pub max_interactions: Option<u32>,
     /// The most tokens, in and out, of one turn.
@@ -90,6 +93,8 @@ pub struct Posture {
     pub approval_policy: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project_config: Option<bool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deny_patterns: Vec<String>,
 }
 
 /// A posture by name, which means the same on every agent. None gives the agent a free hand.
@@ -114,6 +119,7 @@ impl Options {
             sandbox: self.sandbox.clone(),
             approval_policy: self.approval_policy.clone(),
             project_config: self.project_config,
+            deny_patterns: self.deny_patterns().into(),
         }
     }
 
@@ -126,10 +132,14 @@ impl Options {
         self.sandbox = self.sandbox.take().or(stored.sandbox);
         self.approval_policy = self.approval_policy.take().or(stored.approval_policy);
         self.project_config = self.project_config.or(stored.project_config);
+        self.stored_deny_patterns.extend(stored.deny_patterns);
     }
 
     pub(crate) fn deny_patterns(&self) -> &[String] {
-        self.decider.as_ref().map_or(&[], Decider::deny_patterns)
+        match &self.decider {
+            Some(Decider::Rule { deny_patterns }) => deny_patterns,
+            _ => &self.stored_deny_patterns,
+        }
     }
 
     /// A tool that could not be checked against the patterns must not run, unless the caller says otherwise.

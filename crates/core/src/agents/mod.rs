@@ -98,6 +98,8 @@ pub(crate) struct Traits {
     pub records_queue: bool,
     /// Whether the transcript can be behind at `Stop`, so that the hook's last message says what to wait for.
     pub late_transcript: bool,
+    /// Whether it prints warnings as it starts, which `notices` reads.
+    pub prints_notices: bool,
     /// Start-up screens are only recognised at this width or more.
     pub startup_cols: u16,
     /// How long a new menu ignores keys.

@@ -72,10 +72,6 @@ impl Decider {
             _ => None,
         }
     }
-
-    pub(crate) fn deny_patterns(&self) -> &[String] {
-        if let Self::Rule { deny_patterns } = self { deny_patterns } else { &[] }
-    }
 }
 
 /// A decider outside this process, with all that it needs found before the agent starts.

@@ -133,7 +133,9 @@ impl Machine {
         if let Err(problem) =
             verdict.and_then(|answer| self.take_answer(index, answer, by, None).map_err(|error| error.message))
         {
-            let reason = Some(format!("The decider gave no usable answer: {problem}"));
+            let reason = format!("The decider gave no usable answer: {problem}");
+            self.warn("lifecycle", "decider_failed", &reason, json!({}));
+            let reason = Some(reason);
             let _ = self.take_answer(
                 index,
                 Answer { reason, ..Answer::denial("Denied, because no decision could be had.") },

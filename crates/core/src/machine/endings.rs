@@ -58,7 +58,7 @@ impl Machine {
                 if !cure.is_empty() {
                     self.warn_login_expired();
                 }
-                let error = Code::TurnFailed.error(format!("The turn failed ({category}): {message} {cure}").trim());
+                let error = Code::TurnFailed.error(format!("The turn failed ({category}): {message}\n{cure}").trim());
                 Err(error
                     .with("category", category)
                     .with("agentError", json!({ "category": category, "message": message })))

@@ -86,6 +86,8 @@ impl Gathered {
 
     /// Half an answer is not success, and is not lost either.
     pub fn failure(&self, error: Error) -> Error {
-        error.with("response", self.texts.join("\n\n"))
+        error
+            .with("response", self.texts.join("\n\n"))
+            .with("denials", Some(&self.denials).filter(|all| !all.is_empty()))
     }
 }

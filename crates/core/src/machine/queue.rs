@@ -166,6 +166,11 @@ impl Machine {
         }
     }
 
+    /// Whether anything is being typed, or waits to be.
+    pub(super) fn has_work(&self) -> bool {
+        self.delivery.is_some() || self.routine.is_some() || !self.queue.operations.is_empty()
+    }
+
     /// Whether a key written now could reach nothing but the composer.
     pub(super) fn may_type(&self) -> bool {
         self.screen.composer().is_some()

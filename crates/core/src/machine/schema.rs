@@ -42,7 +42,9 @@ impl Schema {
         let validator = jsonschema::options().should_validate_formats(true).build(schema);
         let instruction =
             format!("Make your last message one JSON value and nothing else. It must fit this JSON Schema:\n{text}");
-        Ok(Self { validator: validator.map_err(|error| Error::invalid("schema", error))?, instruction, asked_again: 0 })
+        let validator = validator
+            .map_err(|error| Error::invalid("schema", format!("at \"{}\": {error}", error.instance_path())))?;
+        Ok(Self { validator, instruction, asked_again: 0 })
     }
 
     pub fn added_to(&self, prompt: &str) -> String {

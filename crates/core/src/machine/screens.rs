@@ -1,5 +1,7 @@
 //! What the terminal says: whether the agent is ready, working, or stopped at a dialog.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::{Clock, DOWN, ENTER, ESCAPE, Effect, Machine, Time, UP};
@@ -149,7 +151,18 @@ impl Machine {
     pub fn wants_lines(&self) -> bool {
         self.routine.is_some()
             || self.delivery.as_ref().is_some_and(|delivery| delivery.leads_to_routine())
-            || !self.turns.any_begun
+            || (self.traits.prints_notices && !self.turns.any_begun)
+    }
+
+    /// How long a change on screen may go unseen, if nothing else happens meanwhile.
+    pub fn patience(&self) -> Duration {
+        let waits_for_screen = self.life.is_starting()
+            || self.has_work()
+            || self.interrupt.is_some()
+            || !self.dialogs.open.is_empty()
+            || !self.life.awaiting_ready.is_empty()
+            || self.turns.open.iter().any(|turn| turn.is_over() || turn.escaped);
+        if waits_for_screen { limits::CLOSE_LOOK } else { limits::GLANCE }
     }
 
     /// `None` says that the screen cannot be trusted for now.

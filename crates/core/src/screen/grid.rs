@@ -1,5 +1,7 @@
 //! Read-only access to the screen's cells, for recognising what an agent shows.
 
+const BRAILLE: fn(char) -> bool = |c| ('\u{2800}'..='\u{28ff}').contains(&c);
+
 #[derive(Clone, Copy)]
 pub struct Grid<'a> {
     screen: &'a vt100::Screen,
@@ -41,8 +43,12 @@ impl<'a> Grid<'a> {
 
     /// What a cell holds; a space if nothing.
     pub fn at(self, row: u16, col: u16) -> &'a str {
-        let shown = |text: &&str| text.starts_with(|c| self.braille || !('\u{2800}'..='\u{28ff}').contains(&c));
-        self.screen.cell(row, col).map(vt100::Cell::contents).filter(shown).unwrap_or(" ")
+        self.screen.cell(row, col).map_or(" ", |cell| self.shown(cell))
+    }
+
+    fn shown(self, cell: &'a vt100::Cell) -> &'a str {
+        let text = cell.has_contents().then(|| cell.contents());
+        text.filter(|text| self.braille || !text.starts_with(BRAILLE)).unwrap_or(" ")
     }
 
     pub fn dim(self, row: u16, col: u16) -> bool {
@@ -51,13 +57,18 @@ impl<'a> Grid<'a> {
 
     /// A row's text, without the space at its end.
     pub fn line(self, row: u16) -> String {
-        let shown = |&col: &u16| !self.screen.cell(row, col).is_some_and(vt100::Cell::is_wide_continuation);
-        let mut line: String = (0..self.cols()).filter(shown).map(|col| self.at(row, col)).collect();
-        line.truncate(line.trim_end().len());
-        line
+        let cells = (0..self.cols()).map_while(|col| self.screen.cell(row, col));
+        trimmed(cells.filter(|cell| !cell.is_wide_continuation()).map(|cell| self.shown(cell)).collect())
     }
 
+    /// `line` for each row, by a quicker way than cell by cell.
     pub fn lines(self) -> Vec<String> {
-        (0..self.rows()).map(|row| self.line(row)).collect()
+        let shown = |line: String| if self.braille || line.is_ascii() { line } else { line.replace(BRAILLE, " ") };
+        self.screen.rows(0, self.cols()).map(shown).map(trimmed).collect()
     }
+}
+
+fn trimmed(mut line: String) -> String {
+    line.truncate(line.trim_end().len());
+    line
 }

@@ -54,6 +54,7 @@ pub struct Driver {
     output: Output,
     /// Since when the screen has changed without the machine being shown it.
     unseen: Option<Instant>,
+    looked: Instant,
     tail: Option<Tail>,
     transcript_changed: Arc<Notify>,
     responders: HashMap<HookId, Responder>,
@@ -84,6 +85,7 @@ impl Driver {
             terminal_open: true,
             more_output: false,
             unseen: None,
+            looked: Instant::now(),
             tail: None,
             transcript_changed: Arc::default(),
             responders: HashMap::new(),
@@ -104,7 +106,9 @@ impl Driver {
             if signs || !matches!(wake, Wake::Other | Wake::Command(..)) || self.polls_transcript() {
                 self.read_transcript();
             }
-            self.show_screen();
+            // Ahead of all else, since somebody may be waiting for the echo of a key.
+            self.flush_due_output();
+            self.show_screen(signs || !matches!(wake, Wake::Other));
             match wake {
                 Wake::Command(call, command) => self.command(call, command),
                 Wake::Request(request) => self.request(request),
@@ -127,7 +131,7 @@ impl Driver {
         let deadlines = [
             self.machine.deadline().and_then(|wait| now.checked_add(wait)),
             self.output.due(),
-            self.unseen.map(|since| since + limits::FRAME).filter(|_| self.output.has_room()),
+            self.unseen.map(|since| self.next_look(since)).filter(|_| self.output.has_room()),
             self.polls_transcript().then(|| now + limits::TRANSCRIPT_POLL),
         ];
         let deadline = deadlines.into_iter().flatten().min();
@@ -202,16 +206,25 @@ impl Driver {
         signs
     }
 
-    fn show_screen(&mut self) {
+    /// When to read a screen that has been changing since `since`.
+    fn next_look(&self, since: Instant) -> Instant {
+        let unfinished = self.more_output || self.shared.screen.lock().in_frame();
+        if unfinished { since + limits::FRAME } else { self.looked + self.machine.patience() }
+    }
+
+    /// With `at_once`, something has happened that is to be judged against the screen.
+    fn show_screen(&mut self, at_once: bool) {
         if self.more_output {
             self.unseen.get_or_insert_with(Instant::now);
         }
         let Some(since) = self.unseen else { return };
         let screen = self.shared.screen.lock();
         let unfinished = (screen.in_frame() || self.more_output) && since.elapsed() < limits::FRAME;
-        if unfinished || (self.more_output && !self.output.has_room()) {
+        let too_soon = !at_once && self.looked.elapsed() < self.machine.patience();
+        if unfinished || too_soon || (self.more_output && !self.output.has_room()) {
             return self.machine.handle_view(None, Vec::new());
         }
+        self.looked = Instant::now();
         let (agent, grid) = (self.state.record.agent.agent(), screen.grid());
         self.machine
             .handle_view(Some(agent.view(grid)), if self.machine.wants_lines() { grid.lines() } else { Vec::new() });
@@ -299,6 +312,10 @@ impl Driver {
                 break;
             }
         }
+        self.flush_due_output();
+    }
+
+    fn flush_due_output(&mut self) {
         if self.output.due().is_some_and(|due| due <= Instant::now()) {
             self.output.flush(&mut self.link);
         }

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+pub use output::InFlight;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc};
 
@@ -80,14 +81,15 @@ impl Session {
         let terminal = Unattached::open(size).map_err(pty_failed)?;
         let status_reports = options.env.get(STATUS_REPORTS).is_none_or(|value| value.as_deref() != Some("off"));
         let shared = Arc::new(Shared {
-            screen: Mutex::new(Screen::new(size, status_reports)),
+            // Its cells are made by the session's task, and not on the caller's thread.
+            screen: Mutex::new(Screen::new(Size { cols: 1, rows: 1 }, status_reports)),
             viewed: AtomicBool::new(context.listeners.output),
             unacknowledged: AtomicUsize::new(0),
             acknowledged: Notify::new(),
         });
         let (commands, inbox) = mpsc::unbounded_channel();
         let link = Link { host: Box::new(host), inbox, unsettled: vec![START_CALL], failure: None };
-        tokio::spawn(start::run(options, context, terminal, shared.clone(), link));
+        tokio::spawn(start::run(options, context, (terminal, size), shared.clone(), link));
         Ok(Self { commands, shared })
     }
 
@@ -114,7 +116,7 @@ impl Session {
         Ok(())
     }
 
-    /// Turns on [`Event::Output`], and gives what came before. Each such event must be acknowledged.
+    /// Turns on [`Event::Output`], and gives what came before.
     pub fn view(&self) -> Replay {
         let screen = self.shared.screen.lock();
         self.shared.viewed.store(true, Ordering::Relaxed);
@@ -123,12 +125,6 @@ impl Session {
 
     pub fn stop_viewing(&self) {
         self.shared.viewed.store(false, Ordering::Relaxed);
-    }
-
-    pub fn acknowledge_output(&self) {
-        if self.shared.unacknowledged.fetch_sub(1, Ordering::Relaxed) >= crate::limits::OUTPUT_BATCHES_IN_FLIGHT {
-            self.shared.acknowledged.notify_one();
-        }
     }
 }
 

@@ -8,6 +8,36 @@ use tokio::time::Instant;
 use super::{Link, Shared};
 use crate::{Event, limits};
 
+/// Drop it once its output has been taken. While a few are held, the terminal is not read, and the agent waits.
+pub struct InFlight(Arc<Shared>);
+
+impl InFlight {
+    fn new(shared: Arc<Shared>) -> Self {
+        shared.unacknowledged.fetch_add(1, Relaxed);
+        Self(shared)
+    }
+}
+
+impl Clone for InFlight {
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone())
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        if self.0.unacknowledged.fetch_sub(1, Relaxed) >= limits::OUTPUT_BATCHES_IN_FLIGHT {
+            self.0.acknowledged.notify_one();
+        }
+    }
+}
+
+impl std::fmt::Debug for InFlight {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("InFlight")
+    }
+}
+
 pub struct Output {
     shared: Arc<Shared>,
     pending: String,
@@ -40,8 +70,8 @@ impl Output {
     pub fn flush(&mut self, link: &mut Link) {
         if !self.pending.is_empty() {
             self.sent = Some(Instant::now());
-            self.shared.unacknowledged.fetch_add(1, Relaxed);
-            link.emit(Event::Output { data: std::mem::take(&mut self.pending), end: self.end });
+            let in_flight = InFlight::new(self.shared.clone());
+            link.emit(Event::Output { data: std::mem::take(&mut self.pending), end: self.end, in_flight });
         }
     }
 

@@ -21,7 +21,7 @@ use crate::process::probe::Probe;
 use crate::process::pty::Unattached;
 use crate::process::{agent_home, environment, executable};
 use crate::store::{self, Key, Record, Store, StoredLoop};
-use crate::{Code, Error, Options, Result, Resume, Started, Warning, agents, limits};
+use crate::{Code, Error, Options, Result, Resume, Size, Started, Warning, agents, limits};
 
 /// A session's record, and where it is kept if it is.
 pub struct State {
@@ -32,8 +32,15 @@ pub struct State {
     loops: Vec<StoredLoop>,
 }
 
-pub async fn run(options: Options, context: Context, terminal: Unattached, shared: Arc<Shared>, mut link: Link) {
-    match Box::pin(launch(options, context, terminal, &shared)).await {
+pub async fn run(
+    options: Options,
+    context: Context,
+    (terminal, size): (Unattached, Size),
+    shared: Arc<Shared>,
+    mut link: Link,
+) {
+    shared.screen.lock().resize(size);
+    match Box::pin(launch(options, context, terminal, size)).await {
         Ok((setup, state, process)) => Driver::new(setup, state, process, shared, link).run().await,
         Err(error) => link.failure = Some(error),
     }
@@ -43,7 +50,7 @@ async fn launch(
     mut options: Options,
     context: Context,
     terminal: Unattached,
-    shared: &Shared,
+    size: Size,
 ) -> Result<(Setup, State, Process)> {
     let (agent, mut warnings) = (options.agent, Vec::new());
     let mut state = open_state(&mut options, &context, &mut warnings)?;
@@ -97,7 +104,6 @@ async fn launch(
         cwd: cwd.clone(),
         resumed: conversation.is_some(),
     };
-    let size = shared.screen.lock().size();
     let recorder = options.record.as_ref().map(|folder| {
         let folder = context.directory.join(folder);
         Recorder::create(&folder, agent, version, size)

@@ -40,6 +40,7 @@ static TRAITS: Traits = Traits {
     returns_prompts: true,
     records_queue: true,
     late_transcript: true,
+    prints_notices: false,
     startup_cols: 100,
     deaf: limits::DIALOG_DEAF,
     reports_after_frame: true,

@@ -15,8 +15,8 @@ pub fn allowing(denial: &Denial) -> Vec<String> {
         // No rule short of the whole tool covers a command whose words the shell has yet to work out.
         ("Bash", Some(command), ..) if command.contains(['*', '$', '`']) => Vec::new(),
         // The file that a command's output goes to is checked as an edit.
-        ("Bash", Some(command), ..) => [rule("Bash", command)]
-            .into_iter()
+        ("Bash", Some(command), ..) => simple_commands(command)
+            .map(|part| rule("Bash", part))
             .chain(redirections(command).map(|file| path_rule("Edit", file)))
             .collect(),
         ("Edit" | "Write" | "NotebookEdit", _, Some(file), _) => vec![path_rule("Edit", file)],
@@ -33,7 +33,21 @@ fn rule(tool: &str, subject: &str) -> String {
 
 /// In a rule, one leading slash means the folder of the settings, and two the root.
 fn path_rule(tool: &str, path: &str) -> String {
+    let path = path.replace('[', r"\[").replace(']', r"\]");
     rule(tool, &format!("{}{}", if path.starts_with('/') { "/" } else { "./" }, path.trim_start_matches("./")))
+}
+
+/// Each part of a list or a pipeline is checked by itself.
+fn simple_commands(command: &str) -> impl Iterator<Item = &str> {
+    let (mut quote, mut previous) = (None, ' ');
+    let parts = command.split(move |c: char| {
+        let before = std::mem::replace(&mut previous, c);
+        if "'\"".contains(c) && before != '\\' {
+            quote = if quote == Some(c) { None } else { quote.or(Some(c)) };
+        }
+        quote.is_none() && ";|&".contains(c) && !"\\>".contains(before)
+    });
+    parts.map(str::trim).filter(|part| !part.is_empty())
 }
 
 fn redirections(command: &str) -> impl Iterator<Item = &str> {
@@ -52,6 +66,7 @@ fn a_rule_names_what_the_call_acts_on() {
         rules("Bash", r#"{"command":"f (x) >> a 2>&1 >/dev/null"}"#),
         [r"Bash(f \(x\) >> a 2>&1 >/dev/null)", "Edit(./a)"]
     );
+    assert_eq!(rules("Bash", r#"{"command":"a ';' && b | c"}"#), ["Bash(a ';')", "Bash(b)", "Bash(c)"]);
     assert_eq!(rules("Write", r#"{"file_path":"/w/a.txt"}"#), ["Edit(//w/a.txt)"]);
     assert_eq!(rules("WebFetch", r#"{"url":"https://example.com:8/x"}"#), ["WebFetch(domain:example.com)"]);
     assert_eq!(rules("mcp__a__b", "{}"), ["mcp__a__b"]);

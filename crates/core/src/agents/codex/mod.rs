@@ -44,6 +44,7 @@ static TRAITS: Traits = Traits {
     returns_prompts: false,
     records_queue: false,
     late_transcript: false,
+    prints_notices: true,
     startup_cols: 1,
     deaf: crate::limits::MENU_STEADY,
     reports_after_frame: false,

@@ -14,7 +14,7 @@ use crate::{Hook, Usage};
 
 /// What the model is told of a call that was not let run.
 const REFUSALS: [&str; 3] = ["blocked by PreToolUse hook", "rejected by user", "approval policy is Never; reject"];
-/// A command that the sandbox stopped gets no record of its own, and the model is told only the system's error.
+/// The sandbox leaves no mark but the system's error. A command that it stops at once gets no record of its own.
 const SANDBOX_REFUSAL: &str =
     if cfg!(target_os = "macos") { "Operation not permitted" } else { "Read-only file system" };
 
@@ -189,10 +189,10 @@ impl Rollout {
                 .find_map(|name| item.owned(name).filter(|text| !text.is_empty()));
             let output = parts.or_else(|| item["error"].owned("message"));
             let output = output.unwrap_or_else(|| content_text(&item["result"]["content"], "\n"));
-            let denied = item["status"] == "declined";
-            let is_error =
-                denied || item["status"] == "failed" || item["exit_code"].as_i64().is_some_and(|code| code != 0);
-            return Some(Fact::ToolResult { id: self.running.remove(index).0, output, is_error, denied });
+            let failed = item["status"] == "failed" || item["exit_code"].as_i64().is_some_and(|code| code != 0);
+            let denied = item["status"] == "declined" || (failed && output.contains(SANDBOX_REFUSAL));
+            let id = self.running.remove(index).0;
+            return Some(Fact::ToolResult { id, output, is_error: denied || failed, denied });
         }
         Some(match item.text("type")? {
             "UserMessage" => Fact::Prompt { turn, text: content_text(&item["content"], "") },
