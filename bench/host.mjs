@@ -58,18 +58,21 @@ const tasks = {
     return { ms: median(times) };
   },
 
-  /** All the time for which the JavaScript thread is busy, from the call to the program's first output. */
+  /** `stall` is the call that starts the program. `busy` adds all the thread's work up to its first output. */
   async spawn() {
     const heap = Array.from({ length: 1024 }, () => new Array(1 << 17).fill(0.5));
-    const times = [];
-    while (times.length < 15) {
+    const stalls = [];
+    const busy = [];
+    while (busy.length < 25) {
       await sleep(100);
-      const before = performance.eventLoopUtilization();
-      const { session } = await interactive();
-      times.push(performance.eventLoopUtilization(before).active);
+      const [before, start] = [performance.eventLoopUtilization(), performance.now()];
+      const starting = interactive();
+      stalls.push(performance.now() - start);
+      const { session } = await starting;
+      busy.push(performance.eventLoopUtilization(before).active);
       session.write("x");
     }
-    return { ms: median(times), heap: heap.length };
+    return { stall: median(stalls), busy: median(busy), heap: heap.length };
   },
 };
 

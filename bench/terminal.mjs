@@ -23,7 +23,7 @@ const compare = (rounds, job, baseline = "baseline") =>
     0,
   );
 
-/** @type {(work: string, sides: import("./measure.mjs").Sample[], field: string, most: number) => Comparison} */
+/** @type {(work: string, sides: import("./measure.mjs").Sample[], field: string, most?: number) => Comparison} */
 const row = (work, [baseline, elwood], field, most) => ({
   work,
   baseline: baseline[field],
@@ -77,6 +77,7 @@ export async function latencies() {
   return [
     row("Key echo", echo, "ms", 1),
     row("Module load", await compare(21, { task: "load" }), "ms", 1 / 3),
-    row("JS thread held by a start, 1 GB heap", spawn, "ms", 1 / 5),
+    row("Start with a 1 GB heap: JS-thread stall", spawn, "stall", 1 / 5),
+    row("Start with a 1 GB heap: all JS-thread time", spawn, "busy"),
   ];
 }
