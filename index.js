@@ -4,12 +4,16 @@ const { addon } = require("./lib/binaries.js");
 const { ElwoodError, elwoodError, typed } = require("./lib/error.js");
 const { hookNames } = require("./lib/hook-names.js");
 const { SessionPool } = require("./lib/pool.js");
-const { factories } = require("./lib/raw-session.js");
 const { ClaudeSession, CodexSession, ElwoodSession } = require("./lib/session.js");
 const { textOf } = require("./lib/wire.js");
 
-const claude = factories("claude");
-const codex = factories("codex");
+/**
+ * Its code is loaded on first use, as history's is.
+ * @param {"claude" | "codex"} agent
+ * @param {"start" | "resume" | "startOrResume" | "listModels"} name
+ */
+const factory = (agent, name) => (/** @type {unknown} */ options) =>
+  require("./lib/raw-session.js").factories(agent)[name](options);
 
 /** @param {unknown} options */
 function readHistory(options) {
@@ -26,14 +30,14 @@ exports.ElwoodSession = ElwoodSession;
 exports.ClaudeSession = ClaudeSession;
 exports.CodexSession = CodexSession;
 exports.SessionPool = SessionPool;
-exports.startClaude = claude.start;
-exports.startCodex = codex.start;
-exports.resumeClaude = claude.resume;
-exports.resumeCodex = codex.resume;
-exports.startOrResumeClaude = claude.startOrResume;
-exports.startOrResumeCodex = codex.startOrResume;
-exports.listClaudeModels = claude.listModels;
-exports.listCodexModels = codex.listModels;
+exports.startClaude = factory("claude", "start");
+exports.startCodex = factory("codex", "start");
+exports.resumeClaude = factory("claude", "resume");
+exports.resumeCodex = factory("codex", "resume");
+exports.startOrResumeClaude = factory("claude", "startOrResume");
+exports.startOrResumeCodex = factory("codex", "startOrResume");
+exports.listClaudeModels = factory("claude", "listModels");
+exports.listCodexModels = factory("codex", "listModels");
 exports.readHistory = readHistory;
 exports.parseLoopCommand = parseLoopCommand;
 exports.ElwoodError = ElwoodError;

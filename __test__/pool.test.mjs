@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "node:test";
@@ -65,7 +65,9 @@ for (const agent of agents) {
       await pool.ready();
       process.kill(launches()[0], "SIGKILL");
       await until(() => launches().length === 2 && pool.available === 1);
-      process.kill(launches()[1], "SIGKILL");
+      // What npm installs of Codex can be a script with the program as its child.
+      const child = spawnSync("pgrep", ["-P", `${launches()[1]}`, "-x", "codex"], { encoding: "utf8" }).stdout;
+      process.kill((process.platform === "linux" && Number(child)) || launches()[1], "SIGKILL");
       assert.equal(await (await acquire()).send("hello"), "You said: hello");
     });
 
@@ -106,6 +108,21 @@ test("a failed launch reaches every caller, and a later one can succeed", async 
   assert.equal((await acquire()).status, "ready");
 });
 
+test("a caller is served though a launch fails and the one spare dies", async (t) => {
+  const [first, gate] = [join(scratch(t), "first"), join(scratch(t), "gate")];
+  const before = `if mkdir ${first}; then echo $$ > ${first}/pid; until [ -e ${gate} ]; do sleep 0.02; done; exit 3; fi`;
+  const { pool, acquire, launches } = await open(t, "codex", { size: 2 }, { before });
+  await until(() => pool.available === 1);
+  const failed = pool.ready().catch(() => {});
+  writeFileSync(gate, "");
+  await failed;
+  process.kill(
+    launches().find((pid) => pid !== Number(readFileSync(join(first, "pid"), "utf8"))),
+    "SIGKILL",
+  );
+  assert.equal(await (await acquire()).send("hello"), "You said: hello");
+});
+
 test("a handed-out session has its early warnings, and is not watched by the pool", async (t) => {
   const { acquire } = await open(t, "claude", { size: 1, decider: { type: "rule" } });
   const warnings = collect(await acquire(), "warning", ({ code }) => code);
@@ -131,7 +148,14 @@ test("a signal withdraws a caller, and close ends what is still starting", async
 
 test("bad options are refused", async () => {
   const make = async (options) => new SessionPool({ agent: "claude", size: 1, ...options });
-  for (const options of [{ size: 0 }, { size: 1.5 }, { size: 257 }, { agent: "other" }, { elwoodSessionId: "a" }]) {
+  for (const options of [
+    { size: 0 },
+    { size: 1.5 },
+    { size: 257 },
+    { agent: "other" },
+    { elwoodSessionId: "a" },
+    { persona: " " },
+  ]) {
     assert.equal((await failure(make(options), "invalid_argument")).details.option, Object.keys(options)[0]);
   }
   const pool = await make({ modle: "x" });

@@ -165,3 +165,22 @@ test("viewers that attach during a flood miss nothing and see nothing twice", as
   const expected = Array.from({ length: 15000 }, (_, n) => `é${n}\n`).join("");
   for (const chunks of viewers) assert.ok(chunks.join("") === expected);
 });
+
+test("a slow listener leaves the event loop its turns", async (t) => {
+  const session = new ClaudeSession({
+    executable: fakeProgram(t, "exec yes"),
+    cwd: scratch(t),
+    inheritEnv: false,
+  });
+  t.defer(() => session.teardown());
+  let [events, inOneTurn, most] = [0, 0, 0];
+  const stop = session.on("terminal:data", () => {
+    if (inOneTurn++ === 0) setImmediate(() => (inOneTurn = 0));
+    [events, most] = [events + 1, Math.max(most, inOneTurn)];
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  });
+  session.start().catch(() => {});
+  await until(() => events >= 60);
+  stop();
+  assert.ok(most < 12, `${most} events came in one turn of the loop`);
+});

@@ -18,7 +18,7 @@ export function chart(rows) {
   const bars = rows.map(({ work, baseline, elwood, most }, index) => {
     const [ratio, y] = [elwood / baseline, TOP + index * ROW + ROW / 2];
     const label = `<text x="${LEFT - 8}" y="${y + 4}" text-anchor="end">${work.replaceAll("`", "")}</text>`;
-    const bar = `<path d="M${x(1)} ${y}H${x(ratio)}" stroke="${ratio > (most ?? ratio) ? "#d55e00" : "#0072b2"}" stroke-width="10"/>`;
+    const bar = `<path d="M${x(1)} ${y}H${x(ratio)}" stroke="${most && !(ratio <= most) ? "#d55e00" : "#0072b2"}" stroke-width="10"/>`;
     return `${label}${bar}${most ? `<path d="M${x(most)} ${y - 7}v14" stroke="#000" stroke-width="2"/>` : ""}`;
   });
   const title =

@@ -1,4 +1,5 @@
 // One measurement of one pipeline, in a process of its own. It takes a JSON argument and prints a JSON sample.
+import { readFileSync } from "node:fs";
 import { monitorEventLoopDelay, performance } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cpu, median } from "./measure.mjs";
@@ -44,6 +45,18 @@ const tasks = {
     };
   },
 
+  /** How many sessions gave exactly the text of the file `flood`. */
+  async exact() {
+    const expected = readFileSync("flood", "utf8");
+    /** @type {() => Promise<boolean>} */
+    const run = () =>
+      new Promise((resolve) => {
+        const chunks = /** @type {string[]} */ ([]);
+        open({ ...job, onData: (data) => void chunks.push(data), onExit: () => resolve(chunks.join("") === expected) });
+      });
+    return { exact: (await Promise.all(Array.from({ length: sessions }, run))).filter(Boolean).length };
+  },
+
   async echo() {
     const { session, next } = await interactive();
     const times = [];
@@ -58,7 +71,7 @@ const tasks = {
     return { ms: median(times) };
   },
 
-  /** `stall` is the call that starts the program. `busy` adds all the thread's work up to its first output. */
+  /** `busy` is all the thread's work up to the first output. `stall` is the call, or all the rest if that is more. */
   async spawn() {
     const heap = Array.from({ length: 1024 }, () => new Array(1 << 17).fill(0.5));
     const stalls = [];
@@ -67,9 +80,10 @@ const tasks = {
       await sleep(100);
       const [before, start] = [performance.eventLoopUtilization(), performance.now()];
       const starting = interactive();
-      stalls.push(performance.now() - start);
+      const call = performance.now() - start;
       const { session } = await starting;
       busy.push(performance.eventLoopUtilization(before).active);
+      stalls.push(Math.max(call, busy[busy.length - 1] - call));
       session.write("x");
     }
     return { stall: median(stalls), busy: median(busy), heap: heap.length };

@@ -1,4 +1,5 @@
 // What sessions cost while they wait. Run as a process of its own, with --expose-gc, on Linux.
+import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { performance } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,6 +23,7 @@ const sum = (paths, each) => paths.reduce((total, path) => total + each(path), 0
 /** Of the launchers, and of the threads that are not Node's own. */
 function wakeUps() {
   const ours = threads().filter((path) => /^(elwood|notify)/.test(readFileSync(`${path}/comm`, "utf8")));
+  assert.ok(ours.length > 0 && launchers().length > SESSIONS);
   return sum([...ours, ...launchers()], (path) => number(`${path}/status`, "voluntary_ctxt_switches"));
 }
 

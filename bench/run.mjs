@@ -67,7 +67,7 @@ function compared({ work, baseline, elwood, most }) {
   const ratio = elwood / baseline;
   const goal = most && most < 0.4 ? `1/${Math.round(1 / most)}` : figure(most);
   const shown = ratio < 0.2 ? `1/${(1 / ratio).toPrecision(ratio < 0.1 ? 3 : 2)}` : ratio.toFixed(2);
-  return [work, figure(baseline), figure(elwood), ratio > (most ?? ratio) ? `**${shown}**` : shown, goal];
+  return [work, figure(baseline), figure(elwood), most && !(ratio <= most) ? `**${shown}**` : shown, goal];
 }
 
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}`);

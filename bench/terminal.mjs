@@ -36,6 +36,7 @@ export async function floods() {
   for (const kind of /** @type {const} */ (["plain", "redraw", "CJK"])) {
     const text = flood(kind);
     const program = standIn(`exec cat ${file("flood", text)}`);
+    assert.deepEqual(await inHost("elwood", { task: "exact", program, sessions: 8 }), { exact: 8 });
     for (const sessions of [1, 8, 32]) {
       /** @type {(side: string, delay: boolean) => () => ReturnType<typeof inHost>} */
       const run = (side, delay) => async () => {
@@ -77,7 +78,7 @@ export async function latencies() {
   return [
     row("Key echo", echo, "ms", 1),
     row("Module load", await compare(21, { task: "load" }), "ms", 1 / 3),
-    row("Start with a 1 GB heap: JS-thread stall", spawn, "stall", 1 / 5),
+    row("Start with a 1 GB heap: longest JS stall", spawn, "stall", 1 / 5),
     row("Start with a 1 GB heap: all JS-thread time", spawn, "busy"),
   ];
 }

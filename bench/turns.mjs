@@ -59,26 +59,36 @@ export const oneShot = onEachAgent(async (agent, model) => {
 export const pooled = onEachAgent(async (agent, model) => {
   const [cwd, env, answer] = [model.cwd, environment(model), "You said: hello"];
   const pool = new SessionPool({ size: 1, agent, ...model.options, ...UNATTENDED[agent] });
-  const fromPool = async () => {
+  /** @param {() => Promise<import("../index.js").ElwoodSession>} take */
+  const job = async (take) => {
     await sleep(POOLED_MS);
     const start = performance.now();
-    const session = await pool.acquire();
+    const session = await take();
     assert.equal(await session.send("hello"), answer);
     const ms = performance.now() - start;
     await Promise.all([session.close(), pool.ready()]);
     return ms;
   };
+  const alone = async () => {
+    const session = open(agent, model);
+    await session.waitForStatus((status) => status === "ready");
+    return job(async () => session);
+  };
   /** @param {string[]} args */
-  const headless = (args) => rested(async () => assert.equal((await output(agent, args, { cwd, env })).trim(), answer));
+  const headless = async (args) => {
+    await sleep(POOLED_MS);
+    return elapsed(async () => assert.equal((await output(agent, args, { cwd, env })).trim(), answer));
+  };
   const { query } = await import(SDK);
   const sdk = async () => {
-    await sleep(REST_MS);
+    await sleep(POOLED_MS);
     const options = { cwd, env, pathToClaudeCodeExecutable: join(PATH.split(":")[0], "claude") };
     const start = performance.now();
-    let ms = Number.NaN;
+    let ms = 0;
     for await (const { result } of query({ prompt: "hello", options })) {
       if (result === answer) ms = performance.now() - start;
     }
+    assert.ok(ms > 0);
     return ms;
   };
   const rivals =
@@ -86,14 +96,21 @@ export const pooled = onEachAgent(async (agent, model) => {
       ? { "`claude -p`": () => headless(["-p", "--permission-mode", "dontAsk", "hello"]), "the Agent SDK": sdk }
       : { "`codex exec`": () => headless(["exec", "--skip-git-repo-check", "hello"]) };
   await pool.ready();
-  const [elwood, ...others] = await medians(15, [fromPool, ...Object.values(rivals)]);
+  const [elwood, lone, ...others] = await medians(11, [
+    () => job(() => pool.acquire()),
+    alone,
+    ...Object.values(rivals),
+  ]);
   await pool.close();
-  return Object.keys(rivals).map((name, index) => ({
-    work: `Pooled job against ${name}`,
-    baseline: others[index],
-    elwood,
-    most: 1 / 2,
-  }));
+  return [
+    ...Object.keys(rivals).map((name, index) => ({
+      work: `Pooled job against ${name}`,
+      baseline: others[index],
+      elwood,
+      most: 1 / 2,
+    })),
+    { work: "Pooled job against a lone ready session", baseline: lone, elwood },
+  ];
 });
 
 /** The tool prints the time at which it starts. The clock runs from the last word of Elwood's that it waits for. */

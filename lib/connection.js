@@ -13,6 +13,8 @@ const { encodeDecider, toJson } = require("./wire.js");
 const START_CALL = 0;
 const KEPT_DECISIONS = 50;
 const FINAL = ["stopped", "exited", "killed", "torn_down"];
+/** Once listeners have had this long with the output, the event loop gets a turn. */
+const LISTENERS_MS = 5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 class Connection {
@@ -29,6 +31,7 @@ class Connection {
   #pending = new Map();
   #lastCall = START_CALL;
   #live = true;
+  #listenersMs = 0;
   /** @type {unknown} */
   #startError;
   /** @type {NodeJS.Timeout | undefined} */
@@ -260,7 +263,7 @@ class Connection {
    * @param {number} end How many bytes of output there have been, `data` included.
    */
   #output(data, end) {
-    const event = { elwoodSessionId: this.id, data };
+    const [event, start] = [{ elwoodSessionId: this.id, data }, Date.now()];
     for (const entry of this.listeners.of("terminal:data")) {
       // A late listener's replay held everything up to `seen`.
       const unseen = end - entry.seen;
@@ -269,6 +272,22 @@ class Connection {
       entry.seen = 0;
       this.listeners.tell("terminal:data", entry, rest ? { ...event, data: rest } : event);
     }
+    this.#spend(Date.now() - start);
+  }
+
+  /**
+   * Node goes on delivering for as long as there is more, so slow listeners would keep timers and I/O from their turn.
+   * @param {number} ms
+   */
+  #spend(ms) {
+    const wasHeld = this.#listenersMs >= LISTENERS_MS;
+    this.#listenersMs += Math.max(ms, 0);
+    if (wasHeld || this.#listenersMs < LISTENERS_MS) return;
+    this.native.holdOutput(true);
+    setImmediate(() => {
+      this.#listenersMs = 0;
+      this.native.holdOutput(false);
+    });
   }
 
   /**

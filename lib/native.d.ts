@@ -8,6 +8,7 @@ export interface NativeSession {
   title(): string;
   resizeScreen(size: string): void;
   view(): { data: string; end: number };
+  holdOutput(held: boolean): void;
   stopViewing(): void;
 }
 

@@ -3,10 +3,10 @@
 
 const { ElwoodError, invalid } = require("./error.js");
 const { ElwoodSession, connectionOf } = require("./session.js");
-const { checkSignal, optionsOf } = require("./wire.js");
+const { checkSignal, optionsOf, textOf } = require("./wire.js");
 
 /** @typedef {{ resolve(value?: any): void, reject(error: unknown): void }} Waiter */
-/** @typedef {{ session: ElwoodSession, warnings: unknown[], forget: (() => void)[] }} Spare */
+/** @typedef {{ session: ElwoodSession, warnings: unknown[], forget: (() => void)[], offered?: boolean }} Spare */
 
 const LARGEST = 256;
 /** A launch takes a core for some tenths of a second, which the turn just handed out should have. */
@@ -31,7 +31,6 @@ class SessionPool {
   #awaitingFull = [];
   /** @type {Set<Promise<unknown>>} */
   #ending = new Set();
-  #checking = false;
   /** A launch has failed, and the next waits until somebody asks. */
   #stalled = false;
   #pauseMs = 0;
@@ -46,6 +45,7 @@ class SessionPool {
     for (const name of ["elwoodSessionId", "resume"].filter((name) => options[name] !== undefined)) {
       throw invalid(name, "each session of a pool is new");
     }
+    if (persona !== undefined && !textOf("persona", persona).trim()) throw invalid("persona", "it is blank");
     this.#size = size;
     this.#persona = persona;
     this.#options = { ...options, cwd: options.cwd ?? process.cwd() };
@@ -58,7 +58,12 @@ class SessionPool {
   }
 
   get available() {
-    return this.#idle.length;
+    return this.#usable().length;
+  }
+
+  /** An agent can start a turn by itself, as when a background task ends. */
+  #usable() {
+    return this.#idle.filter(({ session }) => session.status === "ready");
   }
 
   async ready() {
@@ -108,7 +113,11 @@ class SessionPool {
 
   #advance() {
     if (this.#closed) return;
-    if (!this.#checking && this.#acquiring.length > 0 && this.#idle.length > 0) this.#offer(this.#idle[0]);
+    const usable = this.#usable();
+    if (this.#acquiring.length > 0 && usable.length > 0 && !usable.some(({ offered }) => offered))
+      this.#offer(usable[0]);
+    // Callers who gave up can leave more than are wanted.
+    if (this.#acquiring.length === 0) for (const spare of this.#idle.slice(this.#size)) this.#discard(spare);
     if (this.#idle.length >= this.#size + this.#acquiring.length) {
       for (const { resolve } of this.#awaitingFull.splice(0)) resolve();
     }
@@ -117,9 +126,9 @@ class SessionPool {
 
   /** A caller who waits has a launch made for them at once, whatever is held. */
   #refill() {
-    const wanted = Math.max(this.#size - this.#held.size, this.#acquiring.length);
-    const room = Math.min(wanted - this.#idle.length, this.#launchesAtOnce) - this.#starting.size;
-    for (let count = 0; count < room && !this.#stalled; count++) {
+    const empty = this.#stalled ? 0 : this.#size - this.#held.size - this.#idle.length;
+    const wanted = Math.min(Math.max(empty, this.#acquiring.length - this.available), this.#launchesAtOnce);
+    for (let count = this.#starting.size; count < wanted; count++) {
       this.#start({ session: new ElwoodSession(this.#options), warnings: [], forget: [] });
     }
   }
@@ -136,7 +145,7 @@ class SessionPool {
       this.#stalled = true;
       for (const { reject } of this.#awaitingFull.splice(0)) reject(error);
       // Those whom no other session will serve would each meet the same failure.
-      for (const { reject } of this.#acquiring.splice(this.#idle.length + this.#starting.size)) reject(error);
+      for (const { reject } of this.#acquiring.splice(this.available + this.#starting.size)) reject(error);
     }
     this.#advance();
   }
@@ -150,9 +159,12 @@ class SessionPool {
     listen("warning", (warning) => warnings.push(warning));
     await connection.call("ready");
     if (this.#persona !== undefined) await session.send(this.#persona);
+    // The core also takes this first look to learn which process to watch.
+    await connection.call("ready");
     const since = performance.now();
     listen("status", ({ status }) => {
-      if (status !== "ready" && status !== "running") this.#replace(spare, performance.now() - since);
+      if (status === "ready" || status === "running") this.#advance();
+      else this.#replace(spare, performance.now() - since);
     });
   }
 
@@ -175,12 +187,12 @@ class SessionPool {
    */
   async #offer(spare) {
     const connection = connectionOf(spare.session);
-    this.#checking = true;
+    spare.offered = true;
     const usable = await connection.call("ready").then(
       () => true,
       () => false,
     );
-    this.#checking = false;
+    spare.offered = false;
     if (!usable) this.#replace(spare, 0);
     else if (this.#idle.includes(spare) && this.#acquiring.length > 0) this.#handOut(spare);
     this.#advance();

@@ -5,10 +5,10 @@ const { Connection } = require("./connection.js");
 const { Controls } = require("./controls.js");
 const { ElwoodError, invalid } = require("./error.js");
 const { Listeners } = require("./listeners.js");
-const { RawSession } = require("./raw-session.js");
 const { runTurn, streamTurn } = require("./turn.js");
 const { optionsOf } = require("./wire.js");
 
+/** @typedef {import("./raw-session.js").RawSession} RawSession */
 /** @typedef {{ connection: Connection, session: Promise<RawSession> }} Launch */
 
 /** @type {(session: ElwoodSession) => Connection} For the pool. It launches the agent if need be. */
@@ -41,6 +41,8 @@ class ElwoodSession extends Controls {
   #launched() {
     if (this.#launch) return this.#launch;
     const connection = new Connection(this.#options, this.#listeners, { directory: this.#directory });
+    // Loaded while the agent starts, and not with the package.
+    const { RawSession } = require("./raw-session.js");
     const session = connection.started.then((started) => (this.#session = new RawSession(connection, started)));
     this.#launch = { connection, session };
     // Ahead of any caller's reaction, so that one who tries again at once gets a new launch.

@@ -9,7 +9,7 @@ pub mod history;
 use std::sync::LazyLock;
 
 use channel::Channel;
-use elwood_core::{Code, Command, Context, Error, Listeners, LoopRequest, Session, Size, parse_argument};
+use elwood_core::{Code, Command, Context, Error, InFlight, Listeners, LoopRequest, Session, Size, parse_argument};
 use napi::bindgen_prelude::{Function, Uint8Array};
 use napi_derive::napi;
 use serde::{Deserialize, Serialize};
@@ -57,7 +57,7 @@ pub struct Replay {
 
 /// Collecting it, or the end of its worker, ends the agent.
 #[napi]
-pub struct NativeSession(Session);
+pub struct NativeSession(Session, Vec<InFlight>);
 
 #[napi]
 impl NativeSession {
@@ -72,7 +72,7 @@ impl NativeSession {
         let channel = Channel::new(&callback)?;
         let no_threads = |error| throw(Code::InternalError.error(format!("Could not start Elwood's threads: {error}")));
         let _inside = RUNTIME.as_ref().map_err(no_threads)?.enter();
-        Session::start(options, context, channel).map(Self).map_err(throw)
+        Session::start(options, context, channel).map(|session| Self(session, Vec::new())).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -111,6 +111,11 @@ impl NativeSession {
     pub fn view(&self) -> Replay {
         let replay = self.0.view();
         Replay { data: replay.data, end: replay.end as f64 }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hold_output(&mut self, held: bool) {
+        self.1 = if held { self.0.hold_output() } else { Vec::new() };
     }
 
     #[napi(catch_unwind)]

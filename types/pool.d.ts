@@ -1,5 +1,6 @@
 import type { ElwoodAgentKind, ElwoodSessionOptions } from "./options.js";
 import type { ElwoodSession } from "./session.js";
+import type { Signal } from "./turns.js";
 
 /** Every session of a pool has these options, and is new. */
 export type SessionPoolOptions<Agent extends ElwoodAgentKind = ElwoodAgentKind> = ElwoodSessionOptions<Agent> & {
@@ -27,7 +28,7 @@ export class SessionPool<Agent extends ElwoodAgentKind = ElwoodAgentKind> {
   /** Resolves once the pool is full, or rejects with the failure of a launch. */
   ready(): Promise<void>;
   /** A ready session that nobody has used. It is yours to close, and never returns to the pool. */
-  acquire(options?: { readonly signal?: AbortSignal | undefined }): Promise<ElwoodSession<Agent>>;
+  acquire(options?: { readonly signal?: Signal | undefined }): Promise<ElwoodSession<Agent>>;
   /** Ends the sessions that were not handed out, and removes their state. */
   close(): Promise<void>;
   /** Calls `close`. */

@@ -6,7 +6,7 @@ export type ImageInput =
   | { readonly data: Uint8Array; readonly format: ImageFormat; readonly path?: never };
 
 /** `AbortSignal`, wherever the DOM's or Node's types declare it. */
-type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : unknown;
+export type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : unknown;
 
 export interface SendOptions {
   /** At most 16, of 25 MiB each and 50 MiB in all. */

@@ -141,6 +141,10 @@ impl Machine {
         }
     }
 
+    pub fn was_ready(&self) -> bool {
+        self.life.was_ready
+    }
+
     /// The agent is going. Its end follows once all that it started has gone too.
     pub fn handle_dying(&mut self) {
         self.life.dying = true;

@@ -166,9 +166,9 @@ impl Machine {
         }
     }
 
-    /// Whether anything is being typed, or waits to be.
+    /// Whether anything waits to be typed, or has been and is being followed.
     pub(super) fn has_work(&self) -> bool {
-        self.delivery.is_some() || self.routine.is_some() || !self.queue.operations.is_empty()
+        self.routine.is_some() || !self.queue.operations.is_empty()
     }
 
     /// Whether a key written now could reach nothing but the composer.

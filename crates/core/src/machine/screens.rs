@@ -162,7 +162,12 @@ impl Machine {
             || !self.dialogs.open.is_empty()
             || !self.life.awaiting_ready.is_empty()
             || self.turns.open.iter().any(|turn| turn.is_over() || turn.escaped);
-        if waits_for_screen { limits::CLOSE_LOOK } else { limits::GLANCE }
+        match self.delivery {
+            // A screen that is not fresh stops its bounds from running.
+            Some(_) => Duration::ZERO,
+            None if waits_for_screen => limits::CLOSE_LOOK,
+            None => limits::GLANCE,
+        }
     }
 
     /// `None` says that the screen cannot be trusted for now.

@@ -13,6 +13,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::UnixStream;
 
 use super::environment::Environment;
+use super::inspect;
 use crate::Exit;
 
 pub struct Launch<'a> {
@@ -28,6 +29,7 @@ pub struct Launcher {
     child: Option<Child>,
     socket: Lines<BufReader<UnixStream>>,
     pub agent: i32,
+    wrapped: Option<i32>,
     exit: Option<Exit>,
 }
 
@@ -56,7 +58,7 @@ impl Launch<'_> {
             .stdout(terminal)
             .stderr(Stdio::null())
             .spawn()?;
-        let mut launcher = Launcher { child: Some(child), socket, agent: 0, exit: None };
+        let mut launcher = Launcher { child: Some(child), socket, agent: 0, wrapped: None, exit: None };
         match launcher.report().await {
             Some(Report::Started(pid)) => launcher.agent = pid,
             Some(Report::Failed(errno)) => return Err(io::Error::from_raw_os_error(errno)),
@@ -77,15 +79,10 @@ impl Launcher {
     }
 
     /// Whether the agent has exited or been killed, which the system knows some milliseconds before its parent does.
-    pub fn is_dying(&self) -> bool {
-        const EXITING: u64 = 0x4;
-        const KILL_PENDING: u64 = 1 << 8;
-        let is_gone = Pid::from_raw(self.agent).is_none_or(|pid| rustix::process::test_kill_process(pid).is_err());
-        // Only Linux has this file. The fields are counted from the one after the program's name.
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.agent)).unwrap_or_default();
-        let field = |index| stat.rsplit_once(')')?.1.split_whitespace().nth(index)?.parse::<u64>().ok();
-        let has = |index, bit| field(index).is_some_and(|bits| bits & bit != 0);
-        self.exit.is_some() || is_gone || has(6, EXITING) || has(28, KILL_PENDING)
+    /// `program` is its name, by which it is found behind the script that npm installs.
+    pub fn is_dying(&mut self, program: &str) -> bool {
+        self.wrapped = self.wrapped.or_else(|| inspect::wrapped(self.agent, program));
+        self.exit.is_some() || [self.agent].into_iter().chain(self.wrapped).any(inspect::is_dying)
     }
 
     /// Safe to cancel.

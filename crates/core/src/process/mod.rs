@@ -4,6 +4,7 @@ pub mod agent_home;
 pub mod environment;
 pub mod executable;
 pub mod home;
+mod inspect;
 pub mod launcher;
 pub mod probe;
 pub mod pty;

@@ -262,8 +262,12 @@ impl Driver {
                     Code::InputQueueFull.error("Over 16 MiB of keys would be waiting for the agent to read them.");
                 self.link.emit(Event::Settled { call, result: Err(error) });
             }
-            Command::Ready {} if self.process.as_ref().is_some_and(|process| process.launcher.is_dying()) => {
-                self.machine.handle_dying();
+            // Until then, a script that starts the agent may have other children.
+            Command::Ready {} if self.machine.was_ready() => {
+                let program = self.state.record.agent.name();
+                if self.process.as_mut().is_some_and(|process| process.launcher.is_dying(program)) {
+                    self.machine.handle_dying();
+                }
                 self.machine.handle_command(call, command);
             }
             _ => self.machine.handle_command(call, command),

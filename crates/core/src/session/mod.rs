@@ -123,6 +123,11 @@ impl Session {
         screen.replay()
     }
 
+    /// The terminal is not read until the result is dropped.
+    pub fn hold_output(&self) -> Vec<InFlight> {
+        vec![InFlight::new(self.shared.clone()); crate::limits::OUTPUT_BATCHES_IN_FLIGHT]
+    }
+
     pub fn stop_viewing(&self) {
         self.shared.viewed.store(false, Ordering::Relaxed);
     }

@@ -12,7 +12,7 @@ use crate::{Event, limits};
 pub struct InFlight(Arc<Shared>);
 
 impl InFlight {
-    fn new(shared: Arc<Shared>) -> Self {
+    pub(super) fn new(shared: Arc<Shared>) -> Self {
         shared.unacknowledged.fetch_add(1, Relaxed);
         Self(shared)
     }
