@@ -1,5 +1,5 @@
 // Measures Elwood beside its baselines, and prints Markdown tables. Arguments name the parts to run; with none, all
-// run and the chart in the manual is drawn anew.
+// run. Once every comparison has run, the chart in the manual is drawn anew.
 import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
@@ -37,6 +37,7 @@ const GROWTH = { sizes, transcripts, listing, profile, longSession };
 const [named, known] = [process.argv.slice(2), Object.keys({ ...COMPARISONS, idle, ...GROWTH })];
 if (!named.every((name) => known.includes(name))) throw new Error(`The parts are ${known.join(", ")}.`);
 
+const isChosen = (/** @type {string} */ name) => named.length === 0 || named.includes(name);
 /** @param {number | undefined} value */
 const figure = (value) =>
   value === undefined ? "" : value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2);
@@ -49,7 +50,7 @@ const figure = (value) =>
  */
 async function table(parts, head, cells) {
   const print = (/** @type {string[]} */ cells) => console.log(`| ${cells.join(" | ")} |`);
-  const chosen = Object.keys(parts).filter((name) => named.length === 0 || named.includes(name));
+  const chosen = Object.keys(parts).filter(isChosen);
   const rows = [];
   if (chosen.length > 0) console.log();
   for (const line of chosen.length > 0 ? [head, head.map((_, column) => (column ? "--:" : "---"))] : []) print(line);
@@ -66,13 +67,13 @@ async function table(parts, head, cells) {
 function compared({ work, baseline, elwood, most }) {
   const ratio = elwood / baseline;
   const goal = most && most < 0.4 ? `1/${Math.round(1 / most)}` : figure(most);
-  const shown = ratio < 0.2 ? `1/${(1 / ratio).toPrecision(ratio < 0.1 ? 3 : 2)}` : ratio.toFixed(2);
+  const shown = ratio < 0.35 ? `1/${(1 / ratio).toPrecision(ratio < 0.1 ? 3 : 2)}` : ratio.toFixed(2);
   return [work, figure(baseline), figure(elwood), most && !(ratio <= most) ? `**${shown}**` : shown, goal];
 }
 
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}`);
 const comparisons = await table(COMPARISONS, ["Work", "Baseline, ms", "Elwood, ms", "Ratio", "Goal"], compared);
-if (named.length === 0) writeFileSync(join(root, "docs/performance.svg"), chart(comparisons));
+if (Object.keys(COMPARISONS).every(isChosen)) writeFileSync(join(root, "docs/performance.svg"), chart(comparisons));
 await table({ idle }, ["100 idle sessions", ""], ([name, value]) => [
   name,
   Number.isInteger(value) ? `${value}` : figure(value),

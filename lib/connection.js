@@ -263,7 +263,8 @@ class Connection {
    * @param {number} end How many bytes of output there have been, `data` included.
    */
   #output(data, end) {
-    const [event, start] = [{ elwoodSessionId: this.id, data }, Date.now()];
+    const event = { elwoodSessionId: this.id, data };
+    const start = Date.now();
     for (const entry of this.listeners.of("terminal:data")) {
       // A late listener's replay held everything up to `seen`.
       const unseen = end - entry.seen;

@@ -119,13 +119,11 @@ class Listeners {
    * @param {unknown} payload
    */
   tell(name, entry, payload) {
-    /** @param {unknown} error */
-    const report = (error) => process.emitWarning(`A ${name} listener threw: ${describe(error)}`, "ElwoodWarning");
     try {
       const result = this.#call(name, entry, payload);
-      if (result instanceof Promise) result.catch(report);
+      if (result instanceof Promise) result.catch((error) => report(name, error));
     } catch (error) {
-      report(error);
+      report(name, error);
     }
   }
 
@@ -168,6 +166,11 @@ class Listeners {
       output: has("terminal:data"),
     };
   }
+}
+
+/** @type {(name: string, error: unknown) => void} */
+function report(name, error) {
+  process.emitWarning(`A ${name} listener threw: ${describe(error)}`, "ElwoodWarning");
 }
 
 /**

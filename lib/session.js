@@ -5,11 +5,13 @@ const { Connection } = require("./connection.js");
 const { Controls } = require("./controls.js");
 const { ElwoodError, invalid } = require("./error.js");
 const { Listeners } = require("./listeners.js");
-const { runTurn, streamTurn } = require("./turn.js");
 const { optionsOf } = require("./wire.js");
 
 /** @typedef {import("./raw-session.js").RawSession} RawSession */
 /** @typedef {{ connection: Connection, session: Promise<RawSession> }} Launch */
+
+/** Loaded on first use, and not with the package. */
+const turns = () => require("./turn.js");
 
 /** @type {(session: ElwoodSession) => Connection} For the pool. It launches the agent if need be. */
 let connectionOf;
@@ -83,7 +85,7 @@ class ElwoodSession extends Controls {
 
   /** @type {(prompt: string, options?: unknown) => Promise<string>} */
   async send(prompt, options) {
-    return (await runTurn(() => this.#launched().connection, prompt, options)).text;
+    return (await turns().runTurn(() => this.#launched().connection, prompt, options)).text;
   }
 
   /** @type {(prompt: string, options?: unknown) => Promise<import("../index.js").TurnResult>} */
@@ -91,12 +93,12 @@ class ElwoodSession extends Controls {
     /** @type {import("../index.js").TurnEvent[]} */
     const events = [];
     const connect = () => this.#launched().connection;
-    return { ...(await runTurn(connect, prompt, options, (event) => events.push(event))), events };
+    return { ...(await turns().runTurn(connect, prompt, options, (event) => events.push(event))), events };
   }
 
-  /** @type {(prompt: string, options?: unknown) => ReturnType<typeof streamTurn>} */
+  /** @type {(prompt: string, options?: unknown) => AsyncGenerator<import("../index.js").TurnEvent, void, undefined>} */
   stream(prompt, options) {
-    return streamTurn(() => this.#launched().connection, prompt, options);
+    return turns().streamTurn(() => this.#launched().connection, prompt, options);
   }
 
   /** @param {"stop" | "kill" | "teardown"} how */

@@ -18,6 +18,8 @@ pub const START: Duration = ms(3_000);
 pub const FIRST_HOOK: Duration = ms(10_000);
 /// A CLI that sets no title and sends no reports shows its start-up dialogs, counted from its first composer.
 pub const SILENT_START: Duration = ms(3_000);
+/// A CLI that has shown nothing but its idle composer has no start-up dialog still to open.
+pub const START_SETTLED: Duration = ms(1_000);
 /// A CLI that is still loading reaches a known screen.
 pub const LOADING: Duration = ms(60_000);
 /// An unknown screen turns out to be a redraw. After that it blocks.

@@ -301,8 +301,12 @@ impl Machine {
             || self.screen.drawn_since_report
             || self.clock.now() >= self.screen.report_since + limits::REPORTED_FRAME;
         // A start-up dialog can open even after the first idle report.
+        let idle_since = self.screen.since.max(self.screen.report_since);
+        let has_started = self.hooks.greeted || !self.traits.greets;
+        let has_settled =
+            self.turns.any_begun || (has_started && self.clock.now() >= idle_since + limits::START_SETTLED);
         drawn
-            && self.turns.any_begun
+            && has_settled
             && !self.turns.any_open()
             && self.screen.has_reports
             && self.screen.is_idle()

@@ -37,7 +37,7 @@ impl Scanner {
             joined = [&self.held, bytes].concat();
             &joined
         };
-        let (mut start, mut at) = (0, 0);
+        let (mut start, mut at) = (0, first_of_interest(bytes));
         let mut end = bytes.len() - unfinished_character(bytes);
         while let Some(found) = memchr::memchr(ESC, &bytes[at..]) {
             at += found;
@@ -66,6 +66,20 @@ impl Scanner {
     pub fn finish(self, mut take: impl FnMut(Piece<'_>)) {
         output(&self.held, &mut take);
     }
+}
+
+/// Skips to the last sequence, which may be unfinished, if none before it can be a query or set margins. A redraw is
+/// thousands of sequences, and this looks at them all at once.
+fn first_of_interest(bytes: &[u8]) -> usize {
+    let Some((first, last)) = memchr::memchr(ESC, bytes).zip(memchr::memrchr(ESC, bytes)) else { return bytes.len() };
+    // With no branch, so that it is done many bytes at a time.
+    let is_suspect = |(&before, &byte): (&u8, &u8)| {
+        let in_sequence = (before == b'[') | (before == b'$') | (b'0'..=b'?').contains(&before);
+        let ends_query = (byte == b'c') | (b'n'..=b'u').contains(&byte);
+        (in_sequence & ends_query) | ((before == ESC) & (byte != b'['))
+    };
+    let pairs = bytes[first..last].iter().zip(&bytes[first + 1..=last]);
+    if pairs.fold(0, |found, pair| found | u8::from(is_suspect(pair))) == 0 { last } else { first }
 }
 
 fn output(bytes: &[u8], take: &mut impl FnMut(Piece<'_>)) {

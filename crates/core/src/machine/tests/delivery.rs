@@ -39,6 +39,15 @@ fn for_a_first_prompt_and_without_status_reports_enter_waits_for_the_text_to_sho
 }
 
 #[test]
+fn a_first_prompt_goes_with_its_enter_once_the_start_has_settled() {
+    each(|rig| {
+        rig.wait(limits::START_SETTLED);
+        rig.ask("hello");
+        assert_eq!(rig.written(), rig.submission("hello"));
+    });
+}
+
+#[test]
 fn codex_gets_paste_and_enter_together_only_once_its_idle_report_has_been_drawn() {
     let ended = || {
         let mut rig = Rig::ready(Codex);
