@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -18,8 +18,7 @@ for (const agent of agents) {
     test("a denial is told with a flag that allows just that call", async (t) => {
       const { model } = await workspace(t, agent);
       // Codex's sandbox lets a command write anywhere under /tmp.
-      mkdirSync(join(root, "target"), { recursive: true });
-      const outside = mkdtempSync(join(root, "target", "outside-"));
+      const outside = realpathSync(mkdtempSync("/var/tmp/elwood-test-"));
       t.defer(() => rmSync(outside, { recursive: true }));
       const write = `@@tool Write ${JSON.stringify({ file_path: join(model.cwd, "[w]"), content: "" })}`;
       const calls = [[`@@bash touch ${outside}/a`, `${outside}/a`]];

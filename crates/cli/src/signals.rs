@@ -26,6 +26,7 @@ enum Received {
 pub struct Signals {
     received: UnboundedReceiver<Received>,
     ending: bool,
+    npm_went_first: bool,
 }
 
 impl Signals {
@@ -39,16 +40,20 @@ impl Signals {
             follow_npx(parent, sender.clone());
         }
         std::thread::Builder::new().spawn(move || relay(signals, parent, &sender))?;
-        Ok(Self { received, ending: false })
+        Ok(Self { received, ending: false, npm_went_first: false })
     }
 
     /// Safe to cancel.
     pub async fn any(&mut self) -> Signal {
         loop {
             let signal = match self.received.recv().await {
-                // The signal that ended npm came here too.
+                // The signal that ended npm comes here too, before or after word of that end.
                 Some(Received::NpmGone) if self.ending => continue,
-                Some(Received::NpmGone) => Signal::End(Failure::signal(SIGTERM)),
+                Some(Received::NpmGone) => {
+                    self.npm_went_first = true;
+                    Signal::End(Failure::signal(SIGTERM))
+                }
+                Some(Received::Signal(Signal::End(_))) if std::mem::take(&mut self.npm_went_first) => continue,
                 Some(Received::Signal(signal)) => signal,
                 None => std::future::pending().await,
             };
