@@ -5,7 +5,8 @@ import { SIZE } from "./workloads.mjs";
 /** @typedef {{ program: string, agent: string, cwd: string, onData(data: string): void, onExit(): void }} Job */
 /** @typedef {(job: Job) => { write(keys: string): unknown, kill(): unknown }} Open */
 
-const require = createRequire(import.meta.url);
+/** Under another name, so that the type check does not need the packages that only the benchmark installs. */
+const load = createRequire(import.meta.url);
 const BATCH_MS = 4;
 const BATCH_SIZE = 64 << 10;
 const PAUSE_AT = 1 << 20;
@@ -14,7 +15,8 @@ const PAUSE_AT = 1 << 20;
 export const pipelines = {
   /** @returns {Open} */
   elwood() {
-    const { ElwoodSession, parseLoopCommand } = require("../index.js");
+    /** @type {typeof import("../index.js")} */
+    const { ElwoodSession, parseLoopCommand } = load("../index.js");
     // The addon is loaded on first use.
     parseLoopCommand("");
     return ({ program, agent, cwd, onData, onExit }) => {
@@ -36,7 +38,7 @@ export const pipelines = {
    * @returns {Open}
    */
   baseline() {
-    const [{ spawn }, { Terminal }] = [require("node-pty"), require("@xterm/headless")];
+    const [{ spawn }, { Terminal }] = [load("node-pty"), load("@xterm/headless")];
     return ({ program, cwd, onData, onExit }) => {
       const [terminal, pty] = [new Terminal({ ...SIZE, allowProposedApi: true }), spawn(program, [], { ...SIZE, cwd })];
       let [batch, unrendered] = ["", 0];
@@ -72,7 +74,7 @@ export const pipelines = {
    * @returns {Open}
    */
   nodePty() {
-    const { spawn } = require("node-pty");
+    const { spawn } = load("node-pty");
     return ({ program, cwd, onData, onExit }) => {
       const pty = spawn(program, [], { ...SIZE, cwd });
       pty.onData(onData);
